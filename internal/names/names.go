@@ -90,15 +90,3 @@ func Accepted(all []string) map[string][]string {
 	}
 	return accepted
 }
-
-// Clip shortens text to at most limit bytes, at a character boundary, and marks the cut.
-func Clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	end := max(limit-len("…"), 0)
-	for end > 0 && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end] + "…"
-}

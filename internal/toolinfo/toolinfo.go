@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/sluice/sluice/internal/declare"
 	"github.com/sluice/sluice/internal/names"
 	"github.com/sluice/sluice/tools"
@@ -64,24 +62,28 @@ func Nearest(c *tools.Catalog, name string) []string {
 }
 
 // Signature returns one short line that shows a tool's arguments.
-func Signature(t tools.Tool) string { return t.FullName() + "(" + string(t.InputSchema) + ")" }
+func Signature(t tools.Tool) string { return declare.Signature(t.FullName(), t.InputSchema) }
 
-// Describe returns a tool's declaration in "javascript" or "python", with the types that it needs.
+// Describe returns a tool's declaration in "javascript" or "python", with the
+// types that it needs. Large types lose detail until they fit.
 func Describe(t tools.Tool, lang string) string {
-	list := []declare.Tool{{Source: t.Source, Name: t.Name, Description: t.Description, Input: t.InputSchema, Output: t.OutputSchema}}
+	tool := declare.Tool{Source: t.Source, Name: t.Name, Description: t.Description, Input: t.InputSchema, Output: t.OutputSchema}
 	if lang == "python" {
-		return declare.Python(list)
+		return declare.DescribePython(tool)
 	}
-	return declare.TypeScript(list)
+	return declare.DescribeTypeScript(tool)
 }
 
-// Summary returns the first sentence of a tool's description.
-func Summary(t tools.Tool) string { return names.Clip(t.Description, maxSummaryBytes) }
+// Summary returns the first sentence of a tool's description, on one short line.
+func Summary(t tools.Tool) string {
+	return names.Clip(names.FirstSentence(t.Description), maxSummaryBytes)
+}
 
 // Parameters returns the names of a tool's arguments in the schema's order.
-func Parameters(t tools.Tool) (list []string) {
-	for key := range gjson.GetBytes(t.InputSchema, "properties").ForEach {
-		list = append(list, key.Str)
+func Parameters(t tools.Tool) []string {
+	var list []string
+	for _, parameter := range declare.Parameters(t.InputSchema) {
+		list = append(list, parameter.Name)
 	}
 	return list
 }

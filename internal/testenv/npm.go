@@ -21,10 +21,10 @@ func Node(tb testing.TB) string {
 }
 
 // NodeAtLeast returns the path of a Node.js of at least that major version:
-// $SLUICE_TEST_NODE, the one on the PATH, or the one that `make deps` installs.
+// $SLUICE_TEST_NODE, the one that `make deps` installs, or the one on the PATH.
 func NodeAtLeast(tb testing.TB, major int) string {
 	tb.Helper()
-	for _, name := range []string{os.Getenv("SLUICE_TEST_NODE"), "node", filepath.Join(cacheDir(), "node", "bin", "node")} {
+	for _, name := range []string{os.Getenv("SLUICE_TEST_NODE"), filepath.Join(cacheDir(), "node", "bin", "node"), "node"} {
 		if path, err := exec.LookPath(name); err == nil && nodeMajor(path) >= major {
 			return path
 		}

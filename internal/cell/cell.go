@@ -61,6 +61,16 @@ func OutOfMemory(limit int64) *limits.Error {
 	return &limits.Error{Kind: limits.Memory, Message: "the cell needed more than " + Size(limit) + " of memory"}
 }
 
+// TooManyCalls returns the error for a cell that went past its call budget.
+func TooManyCalls(most int) *limits.Error {
+	return &limits.Error{Kind: limits.ToolCalls, Message: fmt.Sprintf("the cell tried more than %d tool calls", most)}
+}
+
+// TooNested returns the error for JSON that is deeper than MaxJSONDepth.
+func TooNested(what string) *limits.Error {
+	return &limits.Error{Kind: limits.Size, Message: fmt.Sprintf("%s is nested more than %d levels deep", what, MaxJSONDepth)}
+}
+
 // TooLarge returns the error for something that is over a fixed size.
 func TooLarge(what string, limit int64) *limits.Error {
 	return &limits.Error{Kind: limits.Size, Message: what + " is larger than " + Size(limit)}

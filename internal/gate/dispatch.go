@@ -13,6 +13,7 @@ import (
 	"github.com/sluice/sluice/internal/jsontext"
 	"github.com/sluice/sluice/internal/pattern"
 	"github.com/sluice/sluice/internal/toolinfo"
+	"github.com/sluice/sluice/limits"
 	"github.com/sluice/sluice/tools"
 )
 
@@ -48,7 +49,11 @@ func (g *Gate) run(c *call) Reply {
 	g.observe(record)
 	result, err := g.invoke(ctx, tool, &record)
 	if err != nil {
-		return g.finish(c, record, bridge.Failed, err)
+		reply := g.finish(c, record, bridge.Failed, err)
+		if limit, ok := errors.AsType[*limits.Error](err); ok && limit.Kind == limits.Size {
+			g.Stop(limit)
+		}
+		return reply
 	}
 	if tool.OutputSchema == nil {
 		g.keepSample(record.Tool, result)
@@ -172,7 +177,7 @@ func (g *Gate) invoke(ctx context.Context, tool tools.Tool, record *bridge.Call)
 			result = json.RawMessage("null")
 		}
 		record.ResultBytes = len(result)
-		return checkResult(result)
+		return checkResult(record.Tool, result)
 	})
 	conclude()
 	if after := g.cfg.Hooks.After; after != nil {
@@ -182,7 +187,7 @@ func (g *Gate) invoke(ctx context.Context, tool tools.Tool, record *bridge.Call)
 				return err
 			}
 			result = replaced
-			return checkResult(result)
+			return checkResult(record.Tool, result)
 		})
 		if hookErr != nil {
 			err = hookErr
@@ -192,12 +197,15 @@ func (g *Gate) invoke(ctx context.Context, tool tools.Tool, record *bridge.Call)
 	return result, err
 }
 
-func checkResult(result json.RawMessage) error {
+func checkResult(tool string, result json.RawMessage) error {
 	if len(result) > cell.MaxValueBytes {
-		return fmt.Errorf("%w; ask for less at a time", cell.TooLarge("the result", cell.MaxValueBytes))
+		return cell.TooLarge("the result of "+tool, cell.MaxValueBytes)
 	}
-	if err := jsontext.Check(result, cell.MaxJSONDepth); err != nil {
-		return fmt.Errorf("bad result: %w", err)
+	switch err := jsontext.Check(result, cell.MaxJSONDepth); {
+	case errors.Is(err, jsontext.ErrInvalid):
+		return fmt.Errorf("its result is %w", err)
+	case err != nil:
+		return cell.TooNested("the result of " + tool)
 	}
 	return nil
 }

@@ -125,7 +125,7 @@ func (g *Gate) Start(name string, args []byte, reply func(Reply)) {
 	switch most := g.cfg.Limits.MaxToolCalls; {
 	case g.ctx.Err() != nil:
 	case most != limits.Unlimited && len(g.log) >= most:
-		g.Stop(TooManyCalls(most))
+		g.Stop(cell.TooManyCalls(most))
 	case len(args) > cell.MaxValueBytes:
 		g.Stop(cell.TooLarge("the argument to "+name, cell.MaxValueBytes))
 	case g.heldArgs+len(args) > maxHeldArgs:
@@ -136,11 +136,6 @@ func (g *Gate) Start(name string, args []byte, reply func(Reply)) {
 		g.log = append(g.log, c)
 		g.enqueue(c)
 	}
-}
-
-// TooManyCalls returns the error for a cell that went past its call budget.
-func TooManyCalls(most int) *limits.Error {
-	return &limits.Error{Kind: limits.ToolCalls, Message: fmt.Sprintf("the cell tried more than %d tool calls", most)}
 }
 
 // StartApproved sends the pending call at index in Config.Earlier, with the

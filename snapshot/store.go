@@ -24,7 +24,9 @@ type Version string
 // a name. Its methods are safe for concurrent use. It will never gain a
 // method: further abilities come as optional interfaces, such as [Locker].
 type Store interface {
-	// Load returns what is stored under name, or ErrNotFound.
+	// Load returns what is stored under name, or ErrNotFound. When what is
+	// stored is damaged or too large, it returns the version with the error,
+	// so that the session can still be deleted.
 	Load(ctx context.Context, name string) ([]byte, Version, error)
 	// Save durably stores data if the stored version is still old, and
 	// returns the new version. Otherwise it returns ErrConflict.

@@ -1,7 +1,84 @@
 package globals
 
-import "github.com/dop251/goja"
+import (
+	"math"
+	"strings"
 
-func (s *Set) patchBuiltins() {}
+	"github.com/dop251/goja"
+	"golang.org/x/text/cases"
+	"golang.org/x/text/language"
+)
 
-func (s *Set) natives() *goja.Object { return s.object(nil) }
+// patchBuiltins puts native stubs on the built-ins. A stub stays in place for
+// good; the JavaScript behind it is loaded by its first call.
+func (s *Set) patchBuiltins() {
+	for _, stub := range [...]struct {
+		on   *goja.Object
+		name string
+		fn   nativeFunc
+	}{
+		{s.prototype("Number"), "toLocaleString", s.deferTo("intl-number.js", "toLocaleString")},
+		{s.prototype("BigInt"), "toLocaleString", s.deferTo("intl-number.js", "toLocaleString")},
+		{s.prototype("Date"), "toLocaleString", s.deferTo("intl-date.js", "toLocaleString")},
+		{s.prototype("Date"), "toLocaleDateString", s.deferTo("intl-date.js", "toLocaleDateString")},
+		{s.prototype("Date"), "toLocaleTimeString", s.deferTo("intl-date.js", "toLocaleTimeString")},
+		{s.prototype("Array"), "toLocaleString", s.deferTo("language.js", "listToLocaleString")},
+		{s.prototype("String"), "localeCompare", s.localeCompare},
+		{s.prototype("String"), "toLocaleUpperCase", s.changeCase(cases.Upper)},
+		{s.prototype("String"), "toLocaleLowerCase", s.changeCase(cases.Lower)},
+		{s.intrinsic("Array"), "fromAsync", s.deferTo("language.js", "fromAsync")},
+		{s.intrinsic("Error"), "captureStackTrace", s.deferTo("language.js", "captureStackTrace")},
+		{s.intrinsic("Math"), "log10", s.log10},
+	} {
+		s.method(stub.on, stub.name, goja.FLAG_FALSE, stub.fn)
+	}
+}
+
+func (s *Set) intrinsic(name string) *goja.Object { return s.builtin.Get(name).ToObject(s.vm) }
+
+func (s *Set) prototype(name string) *goja.Object {
+	return s.intrinsic(name).Get("prototype").ToObject(s.vm)
+}
+
+func (s *Set) deferTo(file, name string) nativeFunc {
+	return func(call goja.FunctionCall) goja.Value {
+		return s.apply(s.require(file).Get(name), call.This, call.Arguments...)
+	}
+}
+
+func (s *Set) thisString(call goja.FunctionCall) string {
+	if absent(call.This) || goja.IsNull(call.This) {
+		s.throw("TypeError", "a String method was called on null or undefined")
+	}
+	return call.This.String()
+}
+
+func (s *Set) changeCase(caser func(language.Tag, ...cases.Option) cases.Caser) nativeFunc {
+	return func(call goja.FunctionCall) goja.Value {
+		_, table := s.locale(requestedTag(call.Argument(0)))
+		tag := language.Und
+		if strings.HasPrefix(table, "tr") { // the only one of our languages with rules of its own
+			tag = language.Turkish
+		}
+		return s.vm.ToValue(caser(tag).String(s.thisString(call)))
+	}
+}
+
+// log10 is exact at powers of ten, where Go's is not: scripts count digits with it.
+func (s *Set) log10(call goja.FunctionCall) goja.Value {
+	x := call.Argument(0).ToFloat()
+	if !(x > 0) || math.IsInf(x, 1) {
+		return s.vm.ToValue(math.Log10(x))
+	}
+	if power := math.Round(math.Log10(x)); math.Pow10(int(power)) == x {
+		return s.vm.ToValue(power)
+	}
+	// Splitting log10(2) in two keeps the exponent's share exact.
+	const log2High, log2Low = 3.01029995663611771306e-01, 3.69423907715893078616e-13
+	fraction, exponent := math.Frexp(x)
+	if exponent > 0 {
+		fraction, exponent = fraction*2, exponent-1
+	}
+	e := float64(exponent)
+	return s.vm.ToValue(float64(e*log2Low) + float64(math.Log10E*math.Log(fraction)) + float64(e*log2High))
+}

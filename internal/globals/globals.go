@@ -30,6 +30,8 @@ type Set struct {
 	builtin *goja.Object // the first global object, whose names a script cannot shadow
 	modules map[string]*goja.Object
 	console *console
+
+	collators map[collation]*collator
 }
 
 // Install adds the methods that goja lacks or gets wrong to the built-ins of a
@@ -75,17 +77,36 @@ func Names() []string {
 }
 
 // exported says which module in js/ exports each global.
-var exported = [...]struct{ name, module string }{}
+var exported = [...]struct{ name, module string }{
+	{"AbortController", "abort.js"},
+	{"AbortSignal", "abort.js"},
+	{"Buffer", "buffer.js"},
+	{"DOMException", "exception.js"},
+	{"Intl", "intl.js"},
+	{"TextDecoder", "text.js"},
+	{"TextEncoder", "text.js"},
+	{"URL", "url.js"},
+	{"URLSearchParams", "url-params.js"},
+	{"WeakRef", "language.js"},
+	{"atob", "text.js"},
+	{"btoa", "text.js"},
+	{"crypto", "host.js"},
+	{"performance", "host.js"},
+	{"structuredClone", "clone.js"},
+}
 
 // nativeFunc is the signature that goja calls without reflection.
 type nativeFunc = func(goja.FunctionCall) goja.Value
 
-// method defines a native function on an object.
-func (s *Set) method(on *goja.Object, name string, enumerable goja.Flag, fn nativeFunc) {
+// function returns a named native function; goja would name it after the Go one.
+func (s *Set) function(name string, fn nativeFunc) *goja.Object {
 	function := s.vm.ToValue(fn).ToObject(s.vm)
-	// goja would name it after the Go function.
 	check(function.DefineDataProperty("name", s.vm.ToValue(name), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE))
-	check(on.DefineDataProperty(name, function, goja.FLAG_TRUE, goja.FLAG_TRUE, enumerable))
+	return function
+}
+
+func (s *Set) method(on *goja.Object, name string, enumerable goja.Flag, fn nativeFunc) {
+	check(on.DefineDataProperty(name, s.function(name, fn), goja.FLAG_TRUE, goja.FLAG_TRUE, enumerable))
 }
 
 // object returns a new object with the given methods, in a fixed order.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"strings"
-	"sync"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
@@ -14,8 +13,7 @@ import (
 //go:embed js/*.js
 var sources embed.FS
 
-// programs holds each module's *goja.Program, compiled once for the process.
-var programs sync.Map
+var programs cache[*goja.Program]
 
 // builtinNames are the global names that a module may use. They reach it as
 // parameters, since a script is free to declare a Map of its own.
@@ -26,11 +24,6 @@ const builtinNames = "undefined NaN Infinity Object Function Array String Number
 // compile turns a CommonJS file in js/ into a program whose value is a function
 // of the built-ins, require and module.
 func compile(file string) (*goja.Program, error) {
-	if cached, ok := programs.Load(file); ok {
-		if program, ok := cached.(*goja.Program); ok {
-			return program, nil
-		}
-	}
 	data, err := sources.ReadFile("js/" + file)
 	if err != nil {
 		return nil, err
@@ -47,12 +40,7 @@ func compile(file string) (*goja.Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	program, err := goja.CompileAST(tree, true)
-	if err != nil {
-		return nil, err
-	}
-	programs.Store(file, program)
-	return program, nil
+	return goja.CompileAST(tree, true)
 }
 
 // require returns a module's exports, running it on first use.
@@ -74,7 +62,7 @@ func (s *Set) require(file string) *goja.Object {
 }
 
 func (s *Set) run(file string) *goja.Object {
-	program, err := compile(file)
+	program, err := programs.get(file, compile)
 	check(err)
 	body, err := s.vm.RunProgram(program)
 	check(err)

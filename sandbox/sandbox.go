@@ -18,8 +18,8 @@ type Config struct {
 	// Hosts lists what cells may reach, through an HTTP proxy on the host:
 	// "example.com", "*.example.com", "example.com:8443", "10.0.0.5",
 	// "10.0.0.0/8", or "*" for every public address. An entry without a port
-	// allows every port. A private address is refused unless an entry names
-	// it, or its host, without a wildcard. Empty means no network.
+	// allows every port. A private address is refused, whatever name leads to
+	// it, unless the address itself is listed. Empty means no network.
 	Hosts []string
 	// ReadPaths are host files and folders that cells see, read-only, at their own paths.
 	ReadPaths []string
@@ -30,6 +30,10 @@ type Config struct {
 	// outside a session. A session's name is any text, so it is not safe as a
 	// path. Nil, or a result of "", means no workspace.
 	Workspace func(session string) string
+	// FilesDir keeps each session's attachments and returned files until the
+	// session is reset, so that another process finds them. Empty means a
+	// temporary folder, which lasts while the session is open.
+	FilesDir string
 
 	// Python is the interpreter, 3.9 or later, as a path or a name on PATH. Default "python3".
 	Python string

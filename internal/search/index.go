@@ -1,7 +1,18 @@
-// Package search ranks tools against a request in plain words.
+// Package search ranks tools against a request in plain words, by BM25F over
+// their names, descriptions and parameters.
 package search
 
-import "strings"
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/kljensen/snowball/english"
+
+	"github.com/sluice/sluice/internal/declare"
+	"github.com/sluice/sluice/internal/names"
+)
 
 // Document is the searchable text of one tool.
 type Document struct {
@@ -9,22 +20,66 @@ type Document struct {
 	Schema                    []byte
 }
 
-// Index ranks a fixed list of documents.
-type Index struct{ documents []Document }
+type Index struct {
+	size     int
+	postings map[string]map[int]float64
+}
+
+var weights = []float64{3, 3, 1, 0.5, 0.2}
+
+func terms(text string) (list []string) {
+	for _, word := range names.Words(text) {
+		if !english.IsStopWord(word) {
+			list = append(list, english.Stem(word, true))
+		}
+	}
+	return list
+}
 
 // NewIndex indexes documents.
-func NewIndex(documents []Document) *Index { return &Index{documents} }
+func NewIndex(documents []Document) *Index {
+	x := &Index{len(documents), map[string]map[int]float64{}}
+	fields := make([][5][]string, len(documents))
+	var mean [5]float64
+	for i, d := range documents {
+		var pn, pd string
+		for _, p := range declare.Parameters(d.Schema) {
+			pn += " " + p.Name
+			pd += " " + p.Description
+		}
+		for f, text := range []string{d.Source + " " + d.Name, names.FirstSentence(d.Description), d.Description, pn, pd} {
+			fields[i][f] = terms(text)
+			mean[f] += float64(len(fields[i][f])) / float64(len(documents))
+		}
+	}
+	for i := range documents {
+		for f, list := range fields[i] {
+			for _, term := range list {
+				if x.postings[term] == nil {
+					x.postings[term] = map[int]float64{}
+				}
+				x.postings[term][i] += weights[f] / (0.25 + 0.75*float64(len(list))/mean[f])
+			}
+		}
+	}
+	return x
+}
 
 // Rank returns the positions of the documents that match.
 func (x *Index) Rank(query string) (found []int) {
-	for i, d := range x.documents {
-		text, all := strings.ToLower(d.Name+" "+d.Description), true
-		for word := range strings.FieldsSeq(strings.ToLower(query)) {
-			all = all && strings.Contains(text, word)
+	scores := make([]float64, x.size)
+	for _, term := range terms(query) {
+		n := float64(len(x.postings[term]))
+		idf := math.Log(1 + (float64(x.size)-n+0.5)/(n+0.5))
+		for i, tf := range x.postings[term] {
+			scores[i] += idf * tf / (tf + 2)
 		}
-		if all {
+	}
+	for i, score := range scores {
+		if score > 0 || strings.TrimSpace(query) == "" {
 			found = append(found, i)
 		}
 	}
+	slices.SortStableFunc(found, func(a, b int) int { return cmp.Compare(scores[b], scores[a]) })
 	return found
 }

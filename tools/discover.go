@@ -13,10 +13,7 @@ func (c *Catalog) Search(words string, limit int) []Tool {
 		return nil
 	}
 	var found []Tool
-	for _, i := range c.index().Rank(words) {
-		if c.hidden[i] {
-			continue
-		}
+	for _, i := range c.index().Rank(words, func(i int) bool { return !c.hidden[i] }) {
 		if found = append(found, c.entries[i].Tool); len(found) == limit {
 			break
 		}

@@ -50,13 +50,22 @@ func bySource(functions []function) (sources []string, members map[string][]func
 }
 
 // Parameter is one of a tool's arguments.
-type Parameter struct{ Name, Description string }
+type Parameter struct {
+	Name, Description string
+	Choices           []string // the values of an enum, as JSON
+}
 
 // Parameters returns the top-level properties of an input schema, in its order.
 func Parameters(schema []byte) []Parameter {
 	var list []Parameter
 	for _, f := range (library{}).read(schema, "", true).allFields() {
-		list = append(list, Parameter{f.name, f.doc})
+		parameter := Parameter{Name: f.name, Description: f.doc}
+		for _, member := range flatten([]*shape{f.shape.resolved()}, kindUnion) {
+			if member.kind == kindLiteral {
+				parameter.Choices = append(parameter.Choices, member.literal)
+			}
+		}
+		list = append(list, parameter)
 	}
 	return list
 }

@@ -1,0 +1,150 @@
+package jail
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"github.com/sluice/sluice/bridge"
+	"github.com/sluice/sluice/internal/testenv"
+	"github.com/sluice/sluice/limits"
+	"github.com/sluice/sluice/sandbox"
+)
+
+func TestPythonValues(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, sandbox.Config{})
+	for _, c := range [][2]string{
+		{"", ""},
+		{"x = 1", ""},
+		{"return 3", "3"},
+		{"_ + 1", "4"},
+		{"```python\n'é<'\n```", `"é<"`},
+		{"json.dumps([1])", `"[1]"`},
+		{"2**70", "1180591620717411303424"},
+		{`'\ud800'`, `"\ud800"`},
+		{"[float('nan'), -float('inf'), {3}, b'x', {'k': 1}.keys()]", `["NaN","-Infinity",[3],"b'x'",["k"]]`},
+		{"a = []; a.append(a); a", `["[Circular]"]`},
+		{"{(1, 2): 3}", `[[[1,2],3]]`},
+		{"import datetime, decimal\n[datetime.date(2024, 1, 2), decimal.Decimal('0.10')]", `["2024-01-02","0.10"]`},
+		{"import dataclasses\n@dataclasses.dataclass\nclass P:\n    x: int\nP(1)", `{"x":1}`},
+		{"import sys; sys.exit(0)", ""},
+		{"import multiprocessing\ndef sq(n): return n * n\nwith multiprocessing.get_context('fork').Pool(2) as p: r = p.map(sq, [2, 3])\nr", "[4,9]"},
+
+		{"await tools.fx.echo(n=1)", `{"n":1}`},
+		{"tools.fx.echo(n=2)", `{"n":2}`},
+		{"await tools['fx']['echo']({'a-b': 1}, self=2)", `{"a-b":1,"self":2}`},
+		{"await tools.fx.echo(n=2**70, s={1})", `{"n":1180591620717411303424,"s":[1]}`},
+		{"await tools.fx.pretty()", `{"a":"x\ny"}`},
+		{"await get_range(9, 2)", `{"to":9,"from":2}`},
+		{"await getRange(9, from_=2)", `{"to":9,"from":2}`},
+		{"len((await tools.fx.echo(s='x' * 3_000_000))['s'])", "3000000"},
+		{"sum(await asyncio.gather(*[tools.fx.meet() for _ in range(5)]))", "5"},
+		{"async def main(): return await tools.fx.echo(n=3)\nasyncio.run(main())", `{"n":3}`},
+		{"[await main(), asyncio.run(main()), await main()]", `[{"n":3},{"n":3},{"n":3}]`},
+		{"asyncio.get_event_loop().run_until_complete(main())", `{"n":3}`},
+		{"await asyncio.to_thread(lambda: asyncio.run(main()))", `{"n":3}`},
+		{"late = []\nasync def f(): late.append(await main())\ntask = asyncio.create_task(f()) if await main() else 0", ""},
+		{"late", `[{"n":3}]`},
+		{"try: await tools.fx.fail()\nexcept ToolError as e: r = [e.tool, e.status]\nr", `["fx.fail",404]`},
+		{"search_tools('arguments')[0]['name']", `"fx.echo"`},
+		{"'def get_range' in await describe_tool('get_range')", "true"},
+		{"[dir(tools), 'echo' in dir(tools.fx)]", `[["fx","get_range"],true]`},
+		{"import subprocess\nsubprocess.check_output(['tool', 'fx.echo', '{\"n\":5}'], text=True)", `"{\"n\":5}\n"`},
+	} {
+		t.Run(c[0], func(t *testing.T) { python(t, s, c[0]).value(c[1]) })
+	}
+}
+
+func TestPythonFailures(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, sandbox.Config{})
+	for _, c := range []struct {
+		code, kind, text string
+		line             int
+	}{
+		{"x = 1\ny = (", "syntax", "SyntaxError", 2},
+		{"```\nx = {}\nx['k']\n```", "exception", "KeyError: 'k'", 3},
+		{"def parse():\n    json.loads('{')\nparse()", "exception", "line 2, in parse: json.loads('{')", 2},
+		{"parse()", "exception", "line 2 of an earlier cell", 1},
+		{"\nawait tools.fx.fail()", "tool", "no such row", 2},
+		{"await tools.fx.ecoh()", "tool", "fx.echo", 1},
+		{"await get_range('x')", "tool", "to", 1},
+		{"await get_range(1, 2, 3)", "tool", "too many arguments", 1},
+		{"await get_range(1, to=2)", "tool", "given twice", 1},
+		{"await tools.fx.echo(x=object())", "exception", "cannot be passed", 1},
+		{"await tools.fx.echo(x=float('nan'))", "exception", "cannot be passed", 1},
+		{"tools.fx.echo()['n']", "exception", "missing await", 1},
+		{"def f(): f()\nf()", "stack", "RecursionError", 1},
+		{"raise SystemExit(7)", "exit", "exit code 7", 1},
+		{"'x' * (17 << 20)", "size", "16 MiB", 0},
+		{"await tools.fx.echo(s='x' * (17 << 20))", "size", "16 MiB", 0},
+		{"import os; os._exit(3)", "exit", "variables are gone", 0},
+		{"import os; os.abort()", "crash", "abort", 0},
+		{"import os; os.write(3, b'junk\\n')", "crash", "unreadable", 0},
+	} {
+		t.Run(c.code, func(t *testing.T) {
+			r := python(t, s, c.code).fails(c.kind).has(c.text).lacks("sluice_", "asyncio/", "decoder.py")
+			if r.Failure.Line != c.line {
+				t.Errorf("line %d, want %d", r.Failure.Line, c.line)
+			}
+		})
+	}
+}
+
+func TestPandasValues(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, sandbox.Config{})
+	if python(t, s, "import pandas as pd").Failure != nil {
+		testenv.Missing(t, "pandas for "+systemPython)
+	}
+	python(t, s, "df = pd.DataFrame({'k': ['a', 'a'], 'n': [1, 2]})\n[df, df.groupby('k').sum(), df.n.sum(), df.n.values]").
+		value(`[[{"k":"a","n":1},{"k":"a","n":2}],[{"k":"a","n":3}],3,[1,2]]`)
+	python(t, s, "df.set_index('k').n").value(`[["a",1],["a",2]]`)
+	python(t, s, "await tools.fx.echo(n=df.n.max())").value(`{"n":2}`)
+}
+
+func TestToolCommand(t *testing.T) {
+	t.Parallel()
+	j := newJail(t, sandbox.Config{})
+	bash(t, j, `tool fx.echo '{"s": "é"}'; echo '{"n":2}' | tool fx.echo -; tool fx.echo`).value("").has(`"é"`, `{"n":2}`, "{}\n")
+	bash(t, j, `for i in 1 2 3 4 5; do tool fx.meet & done | wc -l`).has("5\n")
+	bash(t, j, `printf '{"s":"%01000000d"}' 0 | tool fx.echo - | wc -c`).has("1000009")
+	bash(t, j, `tool fx.fail >/dev/null`).fails("exit").has("no such row")
+	bash(t, j, `tool fx.echo '{n:'; tool fx.ecoh; tool`).fails("exit").has("not valid JSON", "did you mean fx.echo", "usage:")
+	bash(t, j, `tool --search arguments; tool --describe get_range`).has(`"fx.echo"`, "to: number")
+	bash(t, j, `echo ../x >/run/sluice/calls/bell; echo 7 >/run/sluice/calls/bell; tool fx.echo '{"n":3}'`).has(`{"n":3}`)
+	bash(t, j, `echo out >/dev/stdout; echo err >/dev/stderr; exit 77`).fails("exit").has("out\nerr\n", "77")
+	for lang, code := range map[string]string{
+		"ruby": "require 'json'\nputs JSON.parse(`tool fx.echo '{\"n\":41}'`)['n'] + 1",
+		"r":    `cat(as.integer(gsub("\\D", "", system2("tool", c("fx.echo", shQuote('{"n":41}')), stdout = TRUE))) + 1)`,
+	} {
+		t.Run(lang, func(t *testing.T) {
+			if err := j.Prepare(t.Context(), lang); err != nil {
+				testenv.Missing(t, err.Error())
+			}
+			runCell(t, j, Cell{Lang: lang, Code: code}).value("").has("42")
+		})
+	}
+}
+
+func TestGateIsShared(t *testing.T) {
+	t.Parallel()
+	j := newJail(t, sandbox.Config{})
+	approve := func(context.Context, bridge.Call) (bridge.Decision, error) { return bridge.Allow, nil }
+	for lang, call := range map[string]string{Python: "print(await tools.fx.echo(n=6*7))", "bash": `tool fx.echo "{\"n\":$((6*7))}"`} {
+		for want, policy := range map[string]bridge.Policy{
+			"no tool fx.echo": {Deny: []string{"fx.echo"}},
+			"needs approval":  {Ask: []string{"fx.*"}},
+			"42":              {Ask: []string{"fx.*"}, Approve: approve},
+		} {
+			r, err := try(t.Context(), t, j, Cell{Lang: lang, Code: call}, policy)
+			must(t, err)
+			r.has(want)
+		}
+		r := runCell(t, j, Cell{Lang: lang, Code: strings.Repeat(call+"\n", 3), Limits: limits.Limits{MaxToolCalls: 2}}).fails("tool_calls")
+		if n := strings.Count(r.output, "42"); n != 2 {
+			t.Errorf("%s made %d calls, want 2", lang, n)
+		}
+	}
+}

@@ -30,7 +30,7 @@ func describeCatalog(catalog *tools.Catalog, maxBytes int) string {
 	list := catalog.Tools()
 	maxBytes = cmp.Or(maxBytes, defaultDeclarationBytes)
 	if maxBytes < 0 || len(list)*minBytesPerTool <= maxBytes {
-		declarations := strings.TrimSpace(catalog.TypeScript())
+		declarations := strings.TrimSpace(sorted(catalog).TypeScript())
 		switch {
 		case maxBytes >= 0 && len(declarations) > maxBytes:
 		case len(declarations) > uncutDeclarationBytes:
@@ -40,6 +40,18 @@ func describeCatalog(catalog *tools.Catalog, maxBytes int) string {
 		}
 	}
 	return "Look tools up first: " + lookupHelp + "\n" + summarize(list)
+}
+
+// sorted makes the text independent of the order in which a source lists its
+// tools, which can differ between runs and replicas.
+func sorted(catalog *tools.Catalog) *tools.Catalog {
+	list := slices.SortedFunc(slices.Values(catalog.Tools()), func(a, b tools.Tool) int {
+		return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Name, b.Name))
+	})
+	if ordered, err := tools.NewCatalog(list...); err == nil {
+		return ordered
+	}
+	return catalog
 }
 
 // summarize gives a line to each source, with its tools' names while they fit.

@@ -67,6 +67,7 @@ func rootCommand(o *options) *cobra.Command {
 	root.AddCommand(
 		runCommand(o),
 		resumeCommand(o),
+		serveCommand(o),
 
 		replCommand(o),
 		toolsCommand(o),

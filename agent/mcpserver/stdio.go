@@ -1,0 +1,124 @@
+package mcpserver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/sluice/sluice/agent/internal/offer"
+	"github.com/sluice/sluice/runtime"
+)
+
+const (
+	methodListen   = "subscriptions/listen"
+	cleanUpTimeout = 5 * time.Second
+)
+
+// StdioOptions configures one connection. The zero value is ready to use.
+type StdioOptions struct {
+	// Session names a session that outlives the connection. Empty gives the
+	// connection its own, which is deleted at the end unless it is paused.
+	Session string
+}
+
+// ServeStdio serves one client, whose messages arrive on in, and writes nothing
+// but the protocol to out. It returns nil when the client hangs up or the server
+// shuts down, and ctx's error when that ends. It closes in.
+func (s *Server) ServeStdio(ctx context.Context, in io.ReadCloser, out io.Writer, opts StdioOptions) error {
+	session, err := s.rt.Session(ctx, cmp.Or(opts.Session, "stdio/"+randomName()))
+	if err != nil {
+		return errors.Join(err, in.Close())
+	}
+	defer session.Close()
+	endpoint := s.openEndpoint(scope{state: offer.Kept, session: session})
+	defer s.closeEndpoint(endpoint)
+
+	// Shutdown closes the runtime only after this connection has cleaned up.
+	s.replies.begin()
+	defer s.replies.end()
+	ending, end := s.aborted.bound(ctx)
+	defer end()
+	transport := &stdioTransport{streams: &mcp.IOTransport{Reader: in, Writer: keptOpen{out}}, ending: ending}
+	connection, err := endpoint.Connect(ctx, transport, nil)
+	if err != nil {
+		return err
+	}
+	err = connection.Wait()
+	if opts.Session == "" {
+		s.discard(ctx, session)
+	}
+	return cmp.Or(ctx.Err(), err)
+}
+
+// discard deletes a connection's session, unless a person may still resume it.
+func (s *Server) discard(ctx context.Context, session *runtime.Session) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
+	defer cancel()
+	s.liveRuns.Range(func(key, run any) bool {
+		if key.(liveKey).connection == session {
+			run.(*liveRun).cancel()
+		}
+		return true
+	})
+	pending, err := session.Pending(ctx)
+	if err == nil && len(pending) == 0 {
+		err = session.Reset(ctx)
+	}
+	if err != nil {
+		s.logger.WarnContext(ctx, "a closed connection's session was not deleted", "session", session.Name(), "error", err)
+	}
+}
+
+type keptOpen struct{ io.Writer }
+
+func (keptOpen) Close() error { return nil }
+
+// stdioTransport holds back the end of the input until the replies that are due
+// have been written, for at most half of replyGrace. The SDK would drop them.
+type stdioTransport struct {
+	mcp.Connection
+	streams mcp.Transport
+	ending  context.Context // its end counts as the end of the input
+
+	due     sync.Map // the ids of requests without a reply
+	replies activity
+}
+
+func (t *stdioTransport) Connect(ctx context.Context) (_ mcp.Connection, err error) {
+	t.Connection, err = t.streams.Connect(ctx)
+	return t, err
+}
+
+func (t *stdioTransport) Read(ctx context.Context) (jsonrpc.Message, error) {
+	message, err := t.Connection.Read(t.ending)
+	if err != nil {
+		grace, cancel := context.WithTimeout(ctx, replyGrace/2)
+		defer cancel()
+		_ = t.replies.wait(grace) // what is still running then is cancelled
+		if t.ending.Err() != nil {
+			err = io.EOF
+		}
+		return nil, err
+	}
+	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method != methodListen {
+		if _, repeated := t.due.LoadOrStore(request.ID, true); !repeated {
+			t.replies.begin()
+		}
+	}
+	return message, nil
+}
+
+func (t *stdioTransport) Write(ctx context.Context, message jsonrpc.Message) error {
+	if response, ok := message.(*jsonrpc.Response); ok {
+		if _, wasDue := t.due.LoadAndDelete(response.ID); wasDue {
+			defer t.replies.end()
+		}
+	}
+	return t.Connection.Write(ctx, message)
+}

@@ -64,6 +64,7 @@ func rootCommand(o *options) *cobra.Command {
 		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
 	})
 	o.addFlags(root)
+	root.PersistentPreRun = o.sandbox.notice
 	root.AddCommand(
 		runCommand(o),
 		resumeCommand(o),
@@ -73,6 +74,7 @@ func rootCommand(o *options) *cobra.Command {
 		toolsCommand(o),
 
 		sessionCommand(o),
+		doctorCommand(o),
 	)
 	return root
 }

@@ -36,6 +36,7 @@ type options struct {
 
 	groups  []flagGroup
 	console *console
+	sandbox *sandboxFlags
 }
 
 // flagGroup is some shared flags that live in a file of their own.
@@ -48,6 +49,8 @@ type flagGroup interface {
 func newOptions() *options {
 	o := &options{console: newConsole()}
 	o.groups = []flagGroup{}
+	o.sandbox = &sandboxFlags{options: o}
+	o.groups = append(o.groups, o.sandbox)
 	return o
 }
 

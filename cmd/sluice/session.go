@@ -155,7 +155,7 @@ func (o *options) resetSession(ctx context.Context, h *host) error {
 	if err != nil {
 		return err
 	}
-	return store.Delete(ctx, o.session, version)
+	return errors.Join(store.Delete(ctx, o.session, version), o.sandbox.forgetFiles(o.session))
 }
 
 func storedVersion(ctx context.Context, store snapshot.Store, name string) (snapshot.Version, error) {

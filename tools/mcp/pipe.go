@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/tidwall/gjson"
 )
 
 // pipeConn exchanges one message a line with a program. Unlike the SDK's own,
@@ -78,7 +79,17 @@ func parseLine(line []byte) jsonrpc.Message {
 			}
 		}
 	}
-	return nil
+	return garbledAnswer(line)
+}
+
+// garbledAnswer fails the call that a line of bad JSON (Python's NaN, say) was meant to answer, which would otherwise wait for ever.
+func garbledAnswer(line []byte) jsonrpc.Message {
+	fields := gjson.GetManyBytes(line, "jsonrpc", "id", "method")
+	id, err := jsonrpc.MakeID(fields[1].Num) // our ids are numbers
+	if err != nil || fields[1].Type != gjson.Number || !fields[0].Exists() || fields[2].Exists() || line[0] != '{' {
+		return nil
+	}
+	return &jsonrpc.Response{ID: id, Error: &jsonrpc.Error{Code: jsonrpc.CodeParseError, Message: "the server's answer is not valid JSON, or is nested too deeply"}}
 }
 
 func (c *pipeConn) send() {

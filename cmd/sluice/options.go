@@ -19,7 +19,7 @@ type options struct {
 	policy       bridge.Policy
 	direct, both []string
 	startTimeout time.Duration
-	serverLogs   bool
+	verbose      bool
 
 	session    string
 	stateDir   string
@@ -67,7 +67,7 @@ func (o *options) addFlags(root *cobra.Command) {
 	flags.Var(listOf(&o.direct), "direct", "offer the tools that match `GLOB` to the model directly, and not to scripts (repeatable)")
 	flags.Var(listOf(&o.both), "both", "offer the tools that match `GLOB` directly and to scripts (repeatable)")
 	flags.Var(durationOf(&o.startTimeout, false), "start-timeout", "how long an MCP server may take to start (default 30s)")
-	flags.BoolVar(&o.serverLogs, "server-logs", false, "show what MCP servers write to standard error")
+	flags.BoolVar(&o.verbose, "verbose", false, "show what MCP servers write to standard error, and every warning")
 
 	flags.Var(textOf(&o.session), "session", "keep variables in the session `NAME`")
 	flags.Var(textOf(&o.stateDir), "state-dir", "keep sessions in `DIR` (default $SLUICE_STATE_DIR, or the user's state folder)")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"github.com/sluice/sluice/internal/demo"
 	"github.com/sluice/sluice/tools"
 	"github.com/sluice/sluice/tools/mcp"
+	"github.com/sluice/sluice/tools/openapi"
 )
 
 // parentConfigs, in a server's environment, lists the config files of every Sluice above it.
@@ -39,7 +41,7 @@ func (o *options) connect(ctx context.Context, h *host) error {
 			}
 		},
 	}
-	if o.serverLogs {
+	if o.verbose {
 		settings.Stderr = o.console
 	}
 	client, err := mcp.Connect(ctx, settings)
@@ -143,12 +145,39 @@ func (o *options) localTools(file *config.File) ([]tools.Tool, error) {
 	if o.demo {
 		list = demo.Tools()
 	}
-	//OPENAPI
+	for _, api := range file.APIs {
+		operations, err := o.loadAPI(api)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s: %w", api.Place, api.Spec, err)
+		}
+		list = append(list, operations...)
+	}
 	access := accessBy(file)
 	for i := range list {
 		list[i].Access = access(list[i])
 	}
 	return list, nil
+}
+
+func (o *options) loadAPI(api config.API) ([]tools.Tool, error) {
+	const shown = 3 // a large description can earn hundreds of warnings, at every start
+	spec, err := os.ReadFile(api.Spec)
+	if err != nil {
+		return nil, errors.Unwrap(err) // the caller names the file
+	}
+	warnings := 0
+	list, err := openapi.Load(openapi.Config{
+		Name: api.Name, Spec: spec, BaseURL: api.BaseURL, Headers: api.Headers, Methods: api.Methods,
+		Warn: func(message string) {
+			if warnings++; warnings <= shown || o.verbose {
+				o.console.say("warning: %s: %s", api.Name, message)
+			}
+		},
+	})
+	if warnings > shown && !o.verbose {
+		o.console.say("warning: %s: --verbose shows %d more", api.Name, warnings-shown)
+	}
+	return list, err
 }
 
 func accessBy(file *config.File) func(tools.Tool) tools.Access {

@@ -30,6 +30,7 @@ type File struct {
 // API is an entry of the "openapi" section.
 type API struct {
 	Name    string
+	Place   string // the entry's file:line
 	Spec    string // a file's path
 	BaseURL string
 	Headers map[string]string

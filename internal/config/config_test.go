@@ -108,7 +108,7 @@ func TestEverySetting(t *testing.T) {
 			{Name: "old", URL: "http://example.com/sse", Transport: mcp.SSE, Headers: map[string]string{}},
 		},
 		APIs: []API{{
-			Name: "api", Spec: filepath.Join(workspace, "api.yaml"), BaseURL: "https://example.com/v1",
+			Name: "api", Place: ".vscode/mcp.json:7", Spec: filepath.Join(workspace, "api.yaml"), BaseURL: "https://example.com/v1",
 			Headers: map[string]string{"X-Key": "s3cret"}, Methods: []string{"POST"},
 		}},
 		DisabledTools: map[string][]string{"local": {"rm"}},

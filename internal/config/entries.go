@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net/url"
 	"os"
@@ -127,6 +128,7 @@ func (p *parser) api(entry node, fields map[string]node) func() {
 	}
 	api := API{
 		Name:    entry.key,
+		Place:   fmt.Sprintf("%s:%d", p.path, p.lineAt(entry.value.StartOffset)),
 		Spec:    p.filePath(fields["spec"]),
 		BaseURL: p.url(cmp.Or(fields["baseUrl"], fields["baseURL"])),
 		Headers: p.headers(fields["headers"]),

@@ -48,9 +48,8 @@ type flagGroup interface {
 
 func newOptions() *options {
 	o := &options{console: newConsole()}
-	o.groups = []flagGroup{}
 	o.sandbox = &sandboxFlags{options: o}
-	o.groups = append(o.groups, o.sandbox)
+	o.groups = []flagGroup{o.sandbox, &storeFlags{stateDir: &o.stateDir}, &telemetryFlags{console: o.console}}
 	return o
 }
 

@@ -34,6 +34,23 @@ func (s *Set) patchBuiltins() {
 	}
 }
 
+// replaceDate swaps in a Date that reads text with parseDate, and shares all else with goja's.
+func (s *Set) replaceDate() {
+	builtin, prototype := s.intrinsic("Date"), s.prototype("Date")
+	parse := s.function("parse", func(call goja.FunctionCall) goja.Value {
+		return s.vm.ToValue(parseDate(call.Argument(0).String()))
+	})
+	date := s.call("date.js", "wrap", builtin, parse).ToObject(s.vm)
+	const yes, no = goja.FLAG_TRUE, goja.FLAG_FALSE
+	check(date.DefineDataProperty("length", builtin.Get("length"), no, yes, no))
+	check(date.DefineDataProperty("prototype", prototype, no, no, no))
+	check(date.DefineDataProperty("now", builtin.Get("now"), yes, yes, no))
+	check(date.DefineDataProperty("parse", parse, yes, yes, no))
+	check(date.DefineDataProperty("UTC", builtin.Get("UTC"), yes, yes, no))
+	check(prototype.Set("constructor", date))
+	check(s.builtin.Set("Date", date))
+}
+
 func (s *Set) intrinsic(name string) *goja.Object { return s.builtin.Get(name).ToObject(s.vm) }
 
 func (s *Set) prototype(name string) *goja.Object {

@@ -134,7 +134,7 @@ func caseOf(r rune) rune {
 // prefixNumbers puts its length before each run of digits, less leading zeros,
 // so that comparing digit by digit compares values.
 func prefixNumbers(text string) string {
-	isDigit := func(i int) bool { return i < len(text) && '0' <= text[i] && text[i] <= '9' }
+	isDigit := func(i int) bool { return i < len(text) && isASCIIDigit(rune(text[i])) }
 	out := make([]byte, 0, len(text)+16)
 	for i := 0; i < len(text); {
 		if !isDigit(i) {

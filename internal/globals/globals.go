@@ -39,6 +39,7 @@ type Set struct {
 func Install(vm *goja.Runtime, host Host) *Set {
 	s := &Set{vm: vm, host: host, builtin: vm.GlobalObject()}
 	s.patchBuiltins()
+	s.replaceDate()
 	return s
 }
 

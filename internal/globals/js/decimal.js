@@ -25,9 +25,10 @@ function toDecimal(value) {
   const number = Number(value);
   if (typeof value !== "bigint" && !Number.isFinite(number)) return number;
   const exact = typeof value === "bigint" || (typeof value === "string" && /^[+-]?\d+(\.\d+)?$/.test(value));
-  const [mantissa, exponent] = String(exact ? value : number).split("e");
-  const [whole, fraction = ""] = (mantissa[0] === "-" || mantissa[0] === "+" ? mantissa.slice(1) : mantissa).split(".");
-  return decimal(number < 0 || Object.is(number, -0), whole + fraction, whole.length + Number(exponent ?? 0));
+  // Indexes, not destructuring: this runs for every row of a report, and goja's iterators are slow.
+  const written = (exact ? String(value).replace(/^[+-]/, "") : String(Math.abs(number))).split("e");
+  const halves = written[0].split(".");
+  return decimal(number < 0 || Object.is(number, -0), halves.join(""), halves[0].length + Number(written[1] ?? 0));
 }
 
 /** Multiplies by a power of ten. @param {Decimal} value @param {number} power @returns {Decimal} */

@@ -75,7 +75,7 @@ class NumberFormat {
     const locale = (this.locale = localeOf(locales));
     const { style, currency, currencyDisplay, unit, unitDisplay, compactDisplay } = (this.options = readOptions(options));
     let layout = style === "percent" ? "percent" : "decimal";
-    this.symbol = currency;
+    this.symbol = currency ?? "";
     /** @type {Forms | undefined} the unit or the currency's name, around the number */
     this.name = undefined;
     if (unit) {
@@ -124,6 +124,7 @@ class NumberFormat {
 
   /** Divides out the notation's power of ten, and rounds. @param {Decimal} value */
   scale(value) {
+    if (this.options.notation === "standard") return { rounded: round(value, this.options), power: 0 };
     let [power, forms] = this.step(value.digits ? value.point - 1 : 0);
     let rounded = round(shift(value, -power), this.options);
     if (rounded.digits && rounded.point + power > value.point) {
@@ -191,9 +192,12 @@ class NumberFormat {
 
   /** @param {string} template @param {number} sign @param {Part[]} body @param {string} wordType the type of <text> */
   fill(template, sign, body, wordType) {
-    const parts = [];
-    for (const token of tokensOf(template)[sign]) {
-      if (token === "#") parts.push(...body);
+    /** @type {Part[]} */
+    let parts = [];
+    const tokens = tokensOf(template)[sign];
+    for (let i = 0; i < tokens.length; i++) {
+      const token = tokens[i];
+      if (token === "#") parts = parts.concat(body);
       else if (token === "¤") parts.push({ type: "currency", value: this.symbol });
       else if (token === "%") parts.push({ type: "percentSign", value: token });
       else if (token === "+") parts.push({ type: "plusSign", value: token });
@@ -201,7 +205,7 @@ class NumberFormat {
       else if (token[0] === "<") parts.push({ type: wordType, value: token.slice(1, -1) });
       else parts.push({ type: "literal", value: token });
     }
-    return /** @type {Part[]} */ (parts);
+    return parts;
   }
 }
 

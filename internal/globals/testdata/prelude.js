@@ -22,7 +22,9 @@ function check(run, ...args) {
   console.log(args.length > 0 ? quoted(args) : String(run).replace(/\s+/g, " "), "=>", result);
 }
 
-/** SCALE is 1 for the committed files; raise it to search for differences. */
+/** To search for differences, raise SCALE, record again and run the test. */
+const SCALE = 1;
+
 function repeat(times, body) {
   for (let i = 0; i < times * SCALE; i++) body();
 }

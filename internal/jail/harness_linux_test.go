@@ -99,6 +99,9 @@ func testTools(tb testing.TB, stop func(*limits.Error)) *tools.Catalog {
 		tools.Tool{Source: "fx", Name: "fail", Handler: func(context.Context, json.RawMessage) (json.RawMessage, error) {
 			return nil, &tools.Error{Message: "no such row", Status: 404}
 		}},
+		tools.Tool{Source: "fx", Name: "huge", Handler: func(context.Context, json.RawMessage) (json.RawMessage, error) {
+			return bytes.Repeat([]byte("9"), 5000), nil
+		}},
 		// meet answers only once five calls are in flight together.
 		tools.Tool{Source: "fx", Name: "meet", Handler: func(context.Context, json.RawMessage) (json.RawMessage, error) {
 			meeting.Done()

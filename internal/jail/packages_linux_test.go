@@ -115,6 +115,8 @@ func TestInterpreters(t *testing.T) {
 	j := newJail(t, sandbox.Config{Python: shim})
 	python(t, j, "import os, sys; [sys.prefix, os.path.exists(sys.prefix + '/.env')]").value(fmt.Sprintf("[%q,false]", project))
 	bash(t, j, "type -P python3").has(project)
+	j = newJail(t, sandbox.Config{Python: shim, WritePaths: []string{project}})
+	python(t, j, "import sys; open(sys.prefix + '/.env').read()").value(`"secret"`)
 
 	python(t, newJail(t, sandbox.Config{Python: "python3"}), "await tools.fx.echo(n=1)").value(`{"n":1}`)
 	broken := writeFile(t, filepath.Join(t.TempDir(), "python3"), "#!/bin/sh\nexit 1")

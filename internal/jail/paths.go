@@ -64,7 +64,10 @@ func settleMounts(mounts []mount) ([]mount, error) {
 			writable = append(writable, resolved)
 		}
 	}
-	mounts = slices.Clone(mounts)
+	// An interpreter inside a granted folder, such as a project's .venv, is shown already.
+	mounts = slices.DeleteFunc(slices.Clone(mounts), func(m mount) bool {
+		return !m.granted && slices.ContainsFunc(mounts, func(outer mount) bool { return outer.granted && within(m.guest, outer.guest) })
+	})
 	for i, m := range mounts {
 		var err error
 		if mounts[i].host, err = resolve(m.host, writable); err != nil {

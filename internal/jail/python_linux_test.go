@@ -74,6 +74,7 @@ func TestPythonFailures(t *testing.T) {
 		{"await get_range(1, to=2)", "tool", "given twice", 1},
 		{"await tools.fx.echo(x=object())", "exception", "cannot be passed", 1},
 		{"await tools.fx.echo(x=float('nan'))", "exception", "cannot be passed", 1},
+		{"\nawait tools.fx.huge()", "tool", "Python cannot read", 2},
 		{"tools.fx.echo()['n']", "exception", "missing await", 1},
 		{"def f(): f()\nf()", "stack", "RecursionError", 1},
 		{"raise SystemExit(7)", "exit", "exit code 7", 1},

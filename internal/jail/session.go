@@ -137,7 +137,7 @@ func (s *Session) begin(g *gate.Gate, c Cell) (r *run, notes []string, err error
 		program.files[t.script] = []byte(r.code)
 	}
 	mounts, err := s.mounts(ctx, r, c)
-	if err != nil {
+	if err = cmp.Or(err, context.Cause(ctx)); err != nil {
 		return nil, nil, err
 	}
 	program.mounts = append(program.mounts, mounts...)

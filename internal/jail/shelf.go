@@ -98,6 +98,7 @@ func (s *shelf) keep(files []tools.Artifact, maxBytes int64) (notes []string) {
 	for i, file := range s.newestFirst() {
 		size += file.info.Size()
 		if (i >= maxShelved || maxBytes != limits.Unlimited && size > maxBytes) && os.Remove(filepath.Join(s.dir, file.name)) == nil {
+			size -= file.info.Size()
 			dropped = append(dropped, printable(file.name))
 			s.prune(path.Dir(file.name))
 		}

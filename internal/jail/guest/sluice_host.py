@@ -36,6 +36,14 @@ def encode(value: object, strict: bool = True) -> bytes:
     return text.encode("utf-8", "backslashreplace")
 
 
+def decode(line: bytes) -> Any:
+    try:
+        return json.loads(line.decode("utf-8", "replace"))
+    except (RecursionError, ValueError) as error:  # too deep, or too long a number, for Python
+        head = line[: line.index(b",")]  # the id comes first
+        return {**json.loads(head + b"}"), "error": f"Python cannot read the result: {error}"}
+
+
 def unwrap(reply: dict[str, Any]) -> Any:
     if "error" in reply:
         raise ToolError(reply["error"], reply.get("tool", ""), reply.get("status"))
@@ -75,12 +83,11 @@ class Host:
             while chunk := os.read(DESCRIPTOR, 1 << 16):
                 *lines, rest = chunk.split(b"\n")
                 for line in lines:
-                    self.dispatch(json.loads(b"".join([*start, line]).decode("utf-8", "replace")))
+                    self.dispatch(decode(b"".join([*start, line])))
                     start = []
                 start.append(rest)
-        except Exception as error:
-            os.write(2, f"the connection to the host broke: {error!r}\n".encode())
-        os._exit(1)
+        finally:
+            os._exit(1)  # nothing could reach this process any more
 
     def dispatch(self, frame: dict[str, Any]) -> None:
         if "code" in frame:
@@ -132,10 +139,10 @@ class Host:
     async def call(self, name: str, positional: tuple[object, ...], named: dict[str, object]) -> Any:
         import sluice_loop
 
-        if len(positional) == 1 and isinstance(positional[0], dict):
-            if twice := positional[0].keys() & named.keys():
+        if len(positional) == 1 and isinstance(given := positional[0], dict):
+            if twice := given.keys() & named.keys():
                 raise TypeError(f"{name} got {twice.pop()!r} twice")
-            positional, named = (), {**positional[0], **named}
+            positional, named = (), {**given, **named}
         reply, deliver = sluice_loop.expect()
         self.send({"op": "call", "name": name, "args": named, "positional": positional}, deliver)
         return unwrap(await reply)

@@ -125,7 +125,7 @@ class Kernel:
 
             self.names.setdefault("asyncio", asyncio)
             sluice_loop.install()
-        value = None
+        value: Any = None
         for code in parts:
             value = invoke(code, self.names)
         if hasattr(type(value), "__await__") and not isinstance(value, (str, list)):

@@ -10,7 +10,7 @@ import math
 import os
 import uuid
 from collections import deque
-from collections.abc import Mapping, MappingView, Set
+from collections.abc import Mapping, Set, ValuesView
 from typing import Any
 
 
@@ -28,7 +28,7 @@ def plain(value: Any, strict: bool, parents: tuple[int, ...] = ()) -> Any:
     parents = (*parents, id(value))
     if isinstance(value, Mapping):
         return mapping([(plain(k, strict, parents), plain(v, strict, parents)) for k, v in value.items()])
-    if isinstance(value, (list, tuple, Set, MappingView, deque, range)):
+    if isinstance(value, (list, tuple, Set, ValuesView, deque, range)):
         return [plain(item, strict, parents) for item in value]
     simpler = simplify(value)
     if simpler is not value:

@@ -202,7 +202,7 @@ func unitSize(s string) int {
 	switch {
 	case s[0] != '\\':
 		_, size = utf8.DecodeRuneInString(s)
-	case len(s) >= 12 && strings.EqualFold(s[:3], `\ud`) && strings.EqualFold(s[6:9], `\ud`) && strings.Contains("89abAB", s[3:4]):
+	case len(s) >= 12 && strings.EqualFold(s[:3], `\ud`) && strings.EqualFold(s[6:9], `\ud`) && strings.ContainsAny(s[3:4], "89abAB"):
 		size = 12
 	case strings.HasPrefix(s, `\u`):
 		size = 6

@@ -91,7 +91,7 @@ func buildVersion() string {
 
 // interruptible returns a context that ends at Ctrl-C or SIGTERM. A second signal ends the process at once.
 func interruptible(ctx context.Context) (context.Context, context.CancelFunc) {
-	signalled, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	signalled, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	ctx, cancel := context.WithCancel(ctx) // so that the cause, too, is context.Canceled
 	context.AfterFunc(signalled, func() { stop(); cancel() })
 	return ctx, func() { stop(); cancel() }

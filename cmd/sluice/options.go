@@ -70,7 +70,7 @@ func (o *options) addFlags(root *cobra.Command) {
 
 	flags.Var(textOf(&o.session), "session", "keep variables in the session `NAME`")
 	flags.Var(textOf(&o.stateDir), "state-dir", "keep sessions in `DIR` (default $SLUICE_STATE_DIR, or the user's state folder)")
-	flags.Var(durationOf(&o.sessionTTL, false), "session-ttl", "delete a session this long after its last use, such as 7d (default never)")
+	flags.Var(durationOf(&o.sessionTTL, false), "session-ttl", "delete a session this long after its last cell, such as 7d (default never)")
 
 	flags.Var(durationOf(&o.limits.Timeout, true), "timeout", "wall time of a cell (default 60s)")
 	flags.Var(durationOf(&o.limits.ComputeTimeout, true), "compute-timeout", "time spent running JavaScript in a cell (default 10s)")

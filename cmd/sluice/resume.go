@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluice/sluice/bridge"
 	"github.com/sluice/sluice/runtime"
+	"github.com/sluice/sluice/tools"
 )
 
 func resumeCommand(o *options) *cobra.Command {
@@ -33,20 +34,36 @@ and other flags as when the cell began: a session keeps no settings.`,
 			case approve == reject:
 				return errors.New("resume needs either --approve or --reject; 'sluice session show' lists the waiting calls")
 			}
-			return o.oneCell(cmd, func(ctx context.Context, h *host) (*runtime.Result, error) {
-				session, err := h.storedSession(ctx, o.session)
-				if err != nil {
-					return nil, err
-				}
-				defer session.Close()
-				return o.answer(ctx, h, session, ids, approve, reason)
-			})
+			return o.resume(cmd, ids, approve, reason)
 		},
 	}
 	cmd.Flags().BoolVar(&approve, "approve", false, "send the calls")
 	cmd.Flags().BoolVar(&reject, "reject", false, "fail the calls with a ToolError")
 	cmd.Flags().StringVar(&reason, "reason", "", "tell the script why, in the `TEXT` of that error")
 	return cmd
+}
+
+func (o *options) resume(cmd *cobra.Command, ids []string, approve bool, reason string) error {
+	// A tool that the cell waits on stays gated even if --ask is forgotten, or
+	// approving the first call of a loop would send all the others.
+	var pending []bridge.Call
+	o.policy.Decide = func(_ context.Context, _ tools.Tool, call bridge.Call) (bridge.Decision, error) {
+		if slices.ContainsFunc(pending, func(gated bridge.Call) bool { return gated.Tool == call.Tool }) {
+			return bridge.Ask, nil
+		}
+		return bridge.Allow, nil
+	}
+	return o.oneCell(cmd, func(ctx context.Context, h *host) (*runtime.Result, error) {
+		session, err := h.storedSession(ctx, o.session)
+		if err != nil {
+			return nil, err
+		}
+		defer session.Close()
+		if pending, err = session.Pending(ctx); err != nil {
+			return nil, err
+		}
+		return o.answer(ctx, h, session, ids, approve, reason)
+	})
 }
 
 // answer approves or rejects some of a session's waiting calls, and goes on with its cell.
@@ -108,7 +125,7 @@ func (h *host) checkReachable(ctx context.Context, calls []bridge.Call) error {
 }
 
 // resumeHint spells out the command that goes on. It repeats this command's
-// settings, because without its --ask the rest of the cell would run unasked.
+// settings, because without its --ask the cell's other tools would run unasked.
 func resumeHint(cmd *cobra.Command, session string) string {
 	words := []string{"sluice", "resume", "--session", shellQuote(session)}
 	cmd.Flags().Visit(func(flag *pflag.Flag) {

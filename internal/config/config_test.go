@@ -51,6 +51,7 @@ func forms(t testing.TB) map[string]string {
 		"VS Code":             "\uFEFF{\r\n// note\r\n\"inputs\": [], /* x */ \"servers\": {\"fx\": {\"type\": \"stdio\", \"command\": \"run\", \"args\": [\"é\", \"a//b\",],},},\r\n} // end",
 		"VS Code's settings":  `{"editor.tabSize": 2, "mcp": {"servers": {` + fx + `}}}`,
 		"a dotted key":        `{"mcp.servers": {` + fx + `}}`,
+		"stray spaces":        `{"mcpServers": {"fx": {"command": " run ", "args": ["é", "a//b"]}}}`,
 		"one command line":    `{"mcpServers": {"fx": {"command": "run é a//b"}}}`,
 		"unknown keys, nulls": `{"theme": 1, "mcpServers": {"//": "note", "fx": {"command": "run", "args": ["é", "a//b"], "env": null, "url": null, "autoApprove": []}}}`,
 		"entries that are off": `{"mcpServers": {"a": {"disabled": true, "command": "${UNSET}"}, "b": {"enabled": false}, ` +
@@ -144,6 +145,7 @@ func TestAnEntryThatCannotRunHereIsLeftOutAlone(t *testing.T) {
 
 var faults = map[string]string{
 	"":                                  "1: the file is empty",
+	"```json\n{}\n```":                  "1: remove the Markdown fence",
 	"[]":                                "1: the file must be an object, not an array",
 	"{\n\"mcpServers\": {\n\"fx\" {}}}": "3: invalid character '{'",
 	"{\r\n\"a\": 1\r\n\"b\": 2}":        "3: a comma is missing",

@@ -88,7 +88,7 @@ func (p *parser) server(entry node, fields map[string]node) func() {
 }
 
 func (p *parser) program(server *mcp.Server, entry node, fields map[string]node) {
-	server.Command = p.withHome(p.expanded(fields["command"]))
+	server.Command = p.withHome(strings.TrimSpace(p.expanded(fields["command"])))
 	if server.Command == "" && p.obstacle == nil {
 		p.fail(entry, `%s needs a "command"`, entry.path)
 	}

@@ -63,6 +63,8 @@ func cause(message, rest string) string {
 		return `text must stand in straight double quotes (")`
 	case first == '\u00a0':
 		return "a no-break space stands where a plain one should"
+	case first == '`':
+		return "remove the Markdown fence around the JSON"
 	case first == '#':
 		return "comments begin with // and not with #"
 	case strings.HasPrefix(message, "invalid literal") && first == '"':

@@ -66,5 +66,5 @@ type EventKind string
 const (
 	EventCallStart EventKind = "call_start" // a call was sent
 	EventCallEnd   EventKind = "call_end"   // a call ended, or was refused without being sent
-	EventOutput    EventKind = "output"     // the script printed; a flood arrives with gaps
+	EventOutput    EventKind = "output"     // the script printed; nothing is left out
 )

@@ -61,6 +61,11 @@ func OutOfMemory(limit int64) *limits.Error {
 	return &limits.Error{Kind: limits.Memory, Message: "the cell needed more than " + Size(limit) + " of memory"}
 }
 
+// TimedOut returns the error for a cell that outlasted its wall time.
+func TimedOut(limit time.Duration) *limits.Error {
+	return &limits.Error{Kind: limits.Timeout, Message: fmt.Sprintf("the cell ran for more than %v", limit)}
+}
+
 // TooManyCalls returns the error for a cell that went past its call budget.
 func TooManyCalls(most int) *limits.Error {
 	return &limits.Error{Kind: limits.ToolCalls, Message: fmt.Sprintf("the cell tried more than %d tool calls", most)}

@@ -55,3 +55,9 @@ func (c *clock) release() {
 		}
 	}
 }
+
+func (c *clock) held() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.holds > 0
+}

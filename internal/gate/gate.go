@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"strconv"
 	"sync"
 	"time"
@@ -96,9 +95,7 @@ func Open(ctx context.Context, cfg Config) *Gate {
 	g.ctx, g.cancel = context.WithCancelCause(ctx)
 	g.idPrefix = sync.OnceValue(func() string { return rand.Text()[:13] + "-" })
 	g.visible = sync.OnceValue(func() *tools.Catalog { return cfg.Catalog.Filter(g.sees) })
-	g.clock = startClock(cfg.Spent, cfg.Limits.Timeout, func() {
-		g.Stop(&limits.Error{Kind: limits.Timeout, Message: fmt.Sprintf("the cell ran for more than %v", cfg.Limits.Timeout)})
-	})
+	g.clock = startClock(cfg.Spent, cfg.Limits.Timeout, func() { g.Stop(cell.TimedOut(cfg.Limits.Timeout)) })
 	for _, earlier := range cfg.Earlier {
 		g.log = append(g.log, &call{Call: earlier, gate: g})
 	}
@@ -113,6 +110,9 @@ func (g *Gate) Stop(limit *limits.Error) { g.cancel(limit) }
 
 // Elapsed returns the time that is charged to the cell so far.
 func (g *Gate) Elapsed() time.Duration { return g.clock.elapsed() }
+
+// Asking reports whether a call waits for an approver's answer.
+func (g *Gate) Asking() bool { return g.clock.held() }
 
 // Start counts a call against the budget and queues it, without blocking.
 // reply runs once, on another goroutine, unless the cell ends first. The call

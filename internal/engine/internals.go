@@ -1,0 +1,228 @@
+package engine
+
+import (
+	"fmt"
+	"reflect"
+	"sync"
+	"unsafe"
+
+	"github.com/dop251/goja"
+	"github.com/dop251/goja/unistring"
+)
+
+// This file is the only one that knows how goja lays objects out. It only
+// reads. goja's API cannot tell a plain object from one with private fields or
+// hidden state, and a checkpoint must; reading directly is also what makes a
+// walk of 100,000 objects cheap. Fields are found by name and checked by type,
+// and Supported reports a goja in which they are missing.
+
+// kind is what an object really is, whatever its prototype says.
+type kind int
+
+const (
+	otherObject kind = iota // it has state that we cannot see
+	plainObject
+	denseArray
+	sparseArray
+	mapObject
+	setObject
+	dateObject
+	regexpObject
+	errorObject
+	promiseObject
+	arrayBuffer
+	typedArray
+	scriptFunction
+	nativeFunction
+	proxyObject
+	dynamicObject
+	boxedPrimitive
+)
+
+var kindsByName = map[string]kind{
+	"baseObject": plainObject, "arrayObject": denseArray, "sparseArrayObject": sparseArray,
+	"mapObject": mapObject, "setObject": setObject, "dateObject": dateObject, "regexpObject": regexpObject,
+	"errorObject": errorObject, "Promise": promiseObject, "arrayBufferObject": arrayBuffer, "typedArrayObject": typedArray,
+	"funcObject": scriptFunction, "asyncFuncObject": scriptFunction, "generatorFuncObject": scriptFunction,
+	"arrowFuncObject": scriptFunction, "asyncArrowFuncObject": scriptFunction,
+	"methodFuncObject": scriptFunction, "asyncMethodFuncObject": scriptFunction, "generatorMethodFuncObject": scriptFunction,
+	"nativeFuncObject": nativeFunction, "proxyObject": proxyObject, "dynamicObject": dynamicObject,
+	"primitiveValueObject": boxedPrimitive, "stringObject": boxedPrimitive,
+}
+
+// field is where a field of type T lies in its struct.
+type field[T any] uintptr
+
+func (f field[T]) of(structure unsafe.Pointer) T { return *(*T)(unsafe.Add(structure, f)) }
+
+func find[T any](problem *error, structure reflect.Type, name string) field[T] {
+	f, ok := structure.FieldByName(name)
+	opaquePointer := ok && reflect.TypeFor[T]().Kind() == reflect.UnsafePointer && (f.Type.Kind() == reflect.Pointer || f.Type.Kind() == reflect.Map)
+	if !opaquePointer && (!ok || f.Type != reflect.TypeFor[T]()) {
+		*problem = fmt.Errorf("this version of goja is not supported: %s has no field %s", structure, name)
+		return 0
+	}
+	offset := uintptr(0)
+	for _, i := range f.Index {
+		offset, structure = offset+structure.Field(i).Offset, structure.Field(i).Type
+	}
+	return field[T](offset)
+}
+
+type layout struct {
+	problem error
+
+	values                             field[map[unistring.String]goja.Value]
+	names                              field[[]unistring.String]
+	extensible                         field[bool]
+	symbols, private                   field[unsafe.Pointer]
+	elements                           field[[]goja.Value]
+	frames                             field[[]goja.StackFrame]
+	source                             field[string]
+	plainType, arrayType, propertyType reflect.Type
+
+	value                                        field[goja.Value]
+	writable, configurable, enumerable, accessor field[bool]
+	getter, setter                               field[*goja.Object]
+}
+
+var gojaLayout = sync.OnceValue(func() *layout {
+	l, vm := &layout{}, goja.New()
+	if self, ok := reflect.TypeFor[goja.Object]().FieldByName("self"); !ok || self.Index[0] != 0 {
+		return &layout{problem: fmt.Errorf("this version of goja is not supported: Object has no field self")}
+	}
+	sample := func(source string) *goja.Object {
+		value, err := vm.RunString(source)
+		must(err)
+		return value.(*goja.Object)
+	}
+	frozen := sample("Object.freeze({a: 1})")
+	l.plainType, l.arrayType = implementation(frozen).Type(), implementation(vm.NewArray()).Type()
+	base := l.plainType.Elem()
+	l.values = find[map[unistring.String]goja.Value](&l.problem, base, "values")
+	l.names = find[[]unistring.String](&l.problem, base, "propNames")
+	l.extensible = find[bool](&l.problem, base, "extensible")
+	l.symbols = find[unsafe.Pointer](&l.problem, base, "symValues")
+	l.private = find[unsafe.Pointer](&l.problem, base, "privateElements")
+	l.elements = find[[]goja.Value](&l.problem, l.arrayType.Elem(), "values")
+	l.frames = find[[]goja.StackFrame](&l.problem, implementation(vm.NewTypeError()).Type().Elem(), "stack")
+	l.source = find[string](&l.problem, implementation(sample("() => {}")).Type().Elem(), "src")
+	if l.problem != nil {
+		return l
+	}
+	l.propertyType = reflect.TypeOf(l.values.of(implementation(frozen).UnsafePointer())["a"])
+	property := l.propertyType.Elem()
+	l.value = find[goja.Value](&l.problem, property, "value")
+	l.writable = find[bool](&l.problem, property, "writable")
+	l.configurable = find[bool](&l.problem, property, "configurable")
+	l.enumerable = find[bool](&l.problem, property, "enumerable")
+	l.accessor = find[bool](&l.problem, property, "accessor")
+	l.getter = find[*goja.Object](&l.problem, property, "getterFunc")
+	l.setter = find[*goja.Object](&l.problem, property, "setterFunc")
+	return l
+})
+
+// Supported reports whether the goja that was linked in is one that the engine
+// understands. Nothing else in this package may be used if it is not.
+func Supported() error { return gojaLayout().problem }
+
+func implementation(object *goja.Object) reflect.Value {
+	return reflect.ValueOf(object).Elem().Field(0).Elem()
+}
+
+func kindOf(object *goja.Object) kind {
+	switch t, l := implementation(object).Type(), gojaLayout(); t {
+	case l.plainType:
+		return plainObject
+	case l.arrayType:
+		return denseArray
+	default:
+		return kindsByName[t.Elem().Name()]
+	}
+}
+
+// base is the part that all of goja's objects start with, the dynamic ones aside.
+type base struct {
+	*layout
+	at unsafe.Pointer
+}
+
+func baseOf(object *goja.Object) base {
+	return base{gojaLayout(), implementation(object).UnsafePointer()}
+}
+
+func (b base) isExtensible() bool     { return b.extensible.of(b.at) }
+func (b base) hasSymbols() bool       { return b.symbols.of(b.at) != nil }
+func (b base) hasPrivateFields() bool { return b.private.of(b.at) != nil }
+
+// storedNames returns the names in the object's property table, which leaves
+// out elements and what goja creates on first use. Do not change the slice.
+func (b base) storedNames() []unistring.String { return b.names.of(b.at) }
+
+// stored returns a property from the table, without running a getter.
+func (b base) stored(name unistring.String) (property, bool) {
+	raw := b.values.of(b.at)[name]
+	if raw == nil || !b.hasAttributes(raw) {
+		return property{value: raw, flags: ordinary}, raw != nil
+	}
+	at := reflect.ValueOf(raw).UnsafePointer()
+	flags := flag(b.enumerable.of(at), enumerable) | flag(b.configurable.of(at), configurable)
+	if b.accessor.of(at) {
+		return property{getter: b.getter.of(at), setter: b.setter.of(at), flags: flags | accessor}, true
+	}
+	return property{value: b.value.of(at), flags: flags | flag(b.writable.of(at), writable)}, true
+}
+
+func (l *layout) hasAttributes(raw goja.Value) bool { return reflect.TypeOf(raw) == l.propertyType }
+
+// plainElements returns an array's elements if it has no holes and none has
+// attributes. The slice is the array's own: do not keep it while a script runs.
+func plainElements(array *goja.Object) ([]goja.Value, bool) {
+	if kindOf(array) != denseArray {
+		return nil, false
+	}
+	b := baseOf(array)
+	elements := b.elements.of(b.at)
+	for _, element := range elements {
+		if element == nil || b.hasAttributes(element) {
+			return nil, false
+		}
+	}
+	return elements, int64(len(elements)) == array.Get("length").ToInteger()
+}
+
+// framesOf returns the stack at which an errorObject was made.
+func framesOf(err *goja.Object) []goja.StackFrame {
+	b := baseOf(err)
+	return b.frames.of(b.at)
+}
+
+// sourceOf returns a scriptFunction's text.
+func sourceOf(function *goja.Object) string {
+	b := baseOf(function)
+	return b.source.of(b.at)
+}
+
+// hiddenObject follows unexported fields from an object's implementation to another object, or returns nil.
+func hiddenObject(object *goja.Object, path ...string) *goja.Object {
+	at := implementation(object)
+	for _, name := range path {
+		for at.Kind() == reflect.Interface || at.Kind() == reflect.Pointer {
+			at = at.Elem()
+		}
+		if at.Kind() != reflect.Struct {
+			return nil
+		}
+		at = at.FieldByName(name)
+	}
+	if !at.IsValid() || at.Type() != reflect.TypeFor[*goja.Object]() {
+		return nil
+	}
+	return (*goja.Object)(at.UnsafePointer())
+}
+
+// handlerOf returns a proxyObject's handler, without running a trap.
+func handlerOf(proxy *goja.Object) *goja.Object { return hiddenObject(proxy, "handler", "handler") }
+
+// typedArrayClass returns the constructor of a typedArray's element type.
+func typedArrayClass(array *goja.Object) *goja.Object { return hiddenObject(array, "defaultCtor") }

@@ -25,6 +25,9 @@ const (
 	maxToolName   = 256
 )
 
+// NotSent is the error of a call that was still queued when its cell ended.
+const NotSent = "not sent: the cell ended first"
+
 var errEnded = errors.New("the cell has ended")
 
 // Config is what a cell's calls are subject to.
@@ -218,7 +221,7 @@ func (g *Gate) Close() {
 	for _, c := range g.log {
 		switch c.Status {
 		case "":
-			c.end(bridge.Refused, "not sent: "+errEnded.Error())
+			c.end(bridge.Refused, NotSent)
 		case bridge.Running:
 			c.end(bridge.Cancelled, "")
 			cancelled = append(cancelled, c.Call)

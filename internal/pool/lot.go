@@ -31,13 +31,14 @@ func (l *Lot) Park(evict func()) *Ticket {
 	return t
 }
 
-// Reclaim takes a process back, or waits until its eviction is over. Call it once; a nil ticket will do.
-func (t *Ticket) Reclaim() {
+// Reclaim takes a process back, or waits until its eviction is over, and
+// reports whether it was still parked. Call it once; a nil ticket will do.
+func (t *Ticket) Reclaim() (parked bool) {
 	if t == nil {
-		return
+		return false
 	}
 	t.lot.mu.Lock()
-	parked := t.element != nil
+	parked = t.element != nil
 	if parked {
 		t.lot.parked.Remove(t.element)
 	}
@@ -45,6 +46,7 @@ func (t *Ticket) Reclaim() {
 	if !parked {
 		<-t.evicted
 	}
+	return parked
 }
 
 // Len returns how many processes are parked.

@@ -124,8 +124,8 @@ func (r *Realm) settle(d *driver, e ending) End {
 	return end
 }
 
-// Awake reports whether the realm holds a worker.
-func (r *Realm) Awake() bool { return r.worker != nil }
+// Awake reports whether the realm holds a live worker.
+func (r *Realm) Awake() bool { return r.worker != nil && r.worker.Alive() }
 
 // Drop gives the worker back. Nothing is lost.
 func (r *Realm) Drop() {

@@ -189,12 +189,17 @@ func (r *Realm) Compact(ctx context.Context) ([]engine.Var, error) {
 	}
 	s := r.State
 	checkpoint, err := r.checkpoint(ctx, maxCheckpointBytes)
-	if err != nil || s.Paused != nil {
-		// A paused cell must replay on the state that it started from, to the bit.
-		r.Drop()
-		return checkpoint.Vars, err
+	if err != nil {
+		return nil, err
 	}
-	if len(checkpoint.Lost) == 0 {
+	// A paused cell must replay on the very state that it started from.
+	if s.Paused != nil {
+		defer r.Drop()
+	}
+	if len(s.Journal) == 0 {
+		return checkpoint.Vars, nil
+	}
+	if len(checkpoint.Lost) == 0 && s.Paused == nil {
 		r.adopt(checkpoint.Data, nil, "")
 		return checkpoint.Vars, nil
 	}

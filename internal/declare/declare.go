@@ -97,6 +97,12 @@ const (
 	maxSignatureBytes   = 500
 )
 
+// bounded cuts a description that even the least detail leaves too long.
+func bounded(description string) string {
+	const maxBytes = 8000
+	return names.Clip(strings.TrimSpace(description), maxBytes)
+}
+
 // fit returns the first level of detail whose text is within budget, else the last.
 func fit(levels []detail, budget int, text func(detail) string) detail {
 	for _, level := range levels {

@@ -71,7 +71,7 @@ func DescribePython(t Tool) string {
 	}
 	description := names.Clip(oneLine(t.Description), maxDescriptionBytes)
 	stub := pythonFunction(name, parameters, p.print(f.output, "", 0), description, docs)
-	return strings.TrimSpace(fmt.Sprintf("# await %s(...)\n%s%s", attribute(attribute("tools", t.Source), t.Name), stub, types+p.types()))
+	return bounded(fmt.Sprintf("# await %s(...)\n%s%s", attribute(attribute("tools", t.Source), t.Name), stub, types+p.types()))
 }
 
 func attribute(object, name string) string {

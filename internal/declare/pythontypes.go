@@ -14,6 +14,7 @@ type pythonPrinter struct {
 	named    map[*shape]string
 	pending  []pendingClass
 	fields   fieldCache
+	inlined  int             // definitions being printed in place
 	shadowed map[string]bool // names that a tool or a source hides inside its class
 	imports  map[string]bool // from typing
 	modules  map[string]bool
@@ -80,7 +81,9 @@ func (p *pythonPrinter) print(s *shape, hint string, depth int) string {
 
 func (p *pythonPrinter) reference(def *definition, depth int) string {
 	short := def.shape.isScalar() && len(def.shape.literal) < maxHintBytes
-	if short || p.isClass(def.shape) || (def.uses == 1 && def.shape.kind != kindReference) {
+	if short || p.isClass(def.shape) || (def.uses == 1 && p.inlined < maxInlined) {
+		p.inlined++
+		defer func() { p.inlined-- }()
 		return p.print(def.shape, def.name, depth)
 	}
 	return p.declare(def.shape, def.name, depth)

@@ -47,12 +47,12 @@ func DescribeTypeScript(t Tool) string {
 	result := p.print(f.output, place{})
 	path := "tools" + accessor(t.Source) + accessor(t.Name)
 	description := docComment(names.Clip(oneLine(t.Description), maxDescriptionBytes), "")
-	return strings.TrimSpace(fmt.Sprintf("%s%s(%s): Promise<%s>\n%s", description, path, arguments, result, types+p.types()))
+	return bounded(fmt.Sprintf("%s%s(%s): Promise<%s>\n%s", description, path, arguments, result, types+p.types()))
 }
 
 // Signature shows a tool's arguments on one short line.
 func Signature(fullName string, schema []byte) string {
-	input := library{}.read(schema, "", true)
+	input := library{}.read(schema, "args", true)
 	if input.takesNothing() {
 		return fullName + "()"
 	}

@@ -41,6 +41,7 @@ const (
 	lengthEffect = 0.6  // BM25's b
 	coverageGain = 1.0  // a fully covered name and summary multiply the score by 1 + this
 	mentionShare = 0.2  // how much a mention outside the name and summary makes a word common
+	unaskedLoss  = 0.7  // the factor for a tool that deletes, when the request says nothing of deleting
 	noiseShare   = 0.15 // of the best score, below which a match is dropped
 )
 
@@ -150,6 +151,9 @@ func (x *Index) scores(query string) []float64 {
 	for i, title := range x.titles {
 		if scores[i] > 0 {
 			scores[i] *= 1 + coverageGain*(x.coverage(title[0], asked)+x.coverage(title[1], asked))/2
+			if slices.ContainsFunc(title[0], func(term string) bool { return (term == "delet" || term == "remov") && asked[term] == 0 }) {
+				scores[i] *= unaskedLoss
+			}
 		}
 	}
 	for _, i := range x.exact[names.Snake(query)] {

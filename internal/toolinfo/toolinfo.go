@@ -53,12 +53,22 @@ func Nearest(c *tools.Catalog, name string) []string {
 		}
 	}
 	slices.SortStableFunc(near, func(a, b string) int { return cmp.Compare(gaps[a], gaps[b]) })
-	if len(near) == 0 && len(names.Words(bare)) > 0 {
-		for _, t := range c.Search(bare, maxSuggestions) {
-			near = append(near, t.FullName())
-		}
+	if len(near) == 0 {
+		return sharingWords(c, bare)
 	}
 	return near[:min(len(near), maxSuggestions)]
+}
+
+// sharingWords returns the best search results for a guessed name that have one of its words in their own.
+func sharingWords(c *tools.Catalog, name string) []string {
+	var found []string
+	words := names.Words(name)
+	for _, t := range c.Search(name, maxSuggestions) {
+		if slices.ContainsFunc(names.Words(t.Name), func(word string) bool { return slices.Contains(words, word) }) {
+			found = append(found, t.FullName())
+		}
+	}
+	return found
 }
 
 // Signature returns one short line that shows a tool's arguments.

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"sync"
 
@@ -108,7 +107,7 @@ func drafts(document any) []*jsonschema.Draft {
 	all := []*jsonschema.Draft{jsonschema.Draft2020, jsonschema.Draft7, jsonschema.Draft4}
 	object, _ := document.(map[string]any)
 	declared, _ := object["$schema"].(string)
-	maps.DeleteFunc(object, func(key string, _ any) bool { return key == "$schema" })
+	delete(object, "$schema")
 	if draft := declaredDraft(declared); draft != nil {
 		return slices.Insert(all, 0, draft)
 	}
@@ -147,6 +146,9 @@ func (s *Schema) Check(args []byte) (err error) {
 	}
 	if args[0] != '{' {
 		return errors.New("the arguments must be one object of named fields")
+	}
+	if key, found := repeatedKey(args); found {
+		return errors.New(fieldName([]string{key}) + ": given twice")
 	}
 	if s.compiled == nil {
 		return nil

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/sluice/sluice/internal/testenv"
+	"github.com/sluice/sluice/internal/toolinfo"
+	"github.com/sluice/sluice/internal/typecheck"
 	"github.com/sluice/sluice/tools"
 	"github.com/sluice/sluice/tools/openapi"
 )
@@ -76,6 +78,57 @@ func TestSearchFindsGitHubOperations(t *testing.T) {
 	catalog, _ := github(t)
 	if share := topFive(t, catalog, "testdata/requests.tsv"); share < 0.9 {
 		t.Errorf("%.0f%% of the requests are answered in the top five, want at least 90%%", 100*share)
+	}
+}
+
+// The floor only guards against a collapse: these requests must never be tuned for.
+func TestSearchCarriesOverToUnseenRequests(t *testing.T) {
+	catalog, _ := github(t)
+	if share := topFive(t, catalog, "testdata/requests-held-out.tsv"); share < 0.75 {
+		t.Errorf("only %.0f%% of the held-out requests are answered in the top five", 100*share)
+	}
+}
+
+func TestGitHubDeclarationsPassTSC(t *testing.T) {
+	catalog, _ := github(t)
+	typecheck.TypeScript(t, catalog.TypeScript(), `
+		const issues = await tools.github["issues/list-for-repo"]({owner: "o", repo: "r", state: "open"});
+		const title: string = issues[0].title, author: string | undefined = issues[0].user?.login;
+		// @ts-expect-error: no such state
+		await tools.github["issues/list-for-repo"]({owner: "o", repo: "r", state: "shut"});
+		// @ts-expect-error: the title is required
+		await tools.github["issues/create"]({owner: "o", repo: "r"});`)
+}
+
+func TestEveryGitHubOperationIsDescribedWithinTheResultLimit(t *testing.T) {
+	catalog, _ := github(t)
+	for i, tool := range catalog.Tools() {
+		if text := toolinfo.Describe(tool, []string{"javascript", "python"}[i%2]); len(text) > 8<<10 || !strings.Contains(text, tool.Name) {
+			t.Errorf("%s is described in %d bytes:\n%.300s", tool.Name, len(text), text)
+		}
+	}
+}
+
+func TestGitHubCallsAreEncoded(t *testing.T) {
+	catalog, server := github(t)
+	for _, c := range []struct{ tool, args, line, body string }{
+		{"issues_list_for_repo", `{"owner":"o","repo":"r","labels":"bug,help wanted","per_page":5}`, "GET /repos/o/r/issues?labels=bug%2Chelp%20wanted&per_page=5", ""},
+		{"repos/get-content", `{"owner":"o","repo":"r","path":"docs/read me#1.md","ref":"a&b"}`, "GET /repos/o/r/contents/docs%2Fread%20me%231.md?ref=a%26b", ""},
+		{"repos/compare-commits", `{"owner":"o","repo":"r","base":"main","head":"fork:fix"}`, "GET /repos/o/r/compare/main...fork%3Afix", ""},
+		{"searchCode", `{"q":"a+b repo:o/r"}`, "GET /search/code?q=a%2Bb%20repo%3Ao%2Fr", ""},
+		{"actions/get-workflow-run", `{"owner":"o","repo":"r","run_id":9007199254740993}`, "GET /repos/o/r/actions/runs/9007199254740993", ""},
+		{"issues/create", `{"owner":"o","repo":"r","title":"<b>","body":"é","labels":["x"]}`, "POST /repos/o/r/issues", `{"title":"<b>","body":"é","labels":["x"]}`},
+		{"issues/update", `{"owner":"o","repo":"r","issue_number":1,"milestone":null}`, "PATCH /repos/o/r/issues/1", `{"milestone":null}`},
+		{"issues/add-labels", `{"owner":"o","repo":"r","issue_number":1,"labels":["x"]}`, "POST /repos/o/r/issues/1/labels", `{"labels":["x"]}`},
+		{"actions/update-repo-variable", `{"owner":"o","repo":"r","name":"OLD","body_name":"NEW"}`, "PATCH /repos/o/r/actions/variables/OLD", `{"name":"NEW"}`},
+		{"markdown/render-raw", `{"body":"# hi"}`, "POST /markdown/raw", "# hi"},
+		{"repos/upload-release-asset", `{"owner":"o","repo":"r","release_id":1,"name":"a.bin","body":{"base64":"AAH/"}}`, "POST /repos/o/r/releases/1/assets?name=a.bin", "\x00\x01\xff"},
+		{"repos/delete", `{"owner":"o","repo":"r"}`, "DELETE /repos/o/r", ""},
+	} {
+		got := server.sent(t, catalog, "github."+c.tool, c.args)
+		if got.line != c.line || got.body != c.body || got.header.Get("Authorization") != "Bearer "+token {
+			t.Errorf("%s sent %+v, want %s with body %q", c.tool, got, c.line, c.body)
+		}
 	}
 }
 

@@ -74,8 +74,16 @@ func Parameters(schema []byte) []Parameter {
 type detail struct {
 	doc     int // bytes of each field's comment
 	depth   int // levels of objects
-	fields  int // of each object
+	fields  int // of each object at the last of those levels
 	choices int // of each union
+}
+
+// shown returns the fields that are printed of an object inside depth others.
+func (d detail) shown(fields []field, depth int) []field {
+	if depth+1 < d.depth {
+		return fields
+	}
+	return fields[:min(len(fields), d.fields)]
 }
 
 const unbounded = 1 << 30
@@ -85,15 +93,18 @@ var (
 
 	// One tool's description takes the first level of detail that fits its budget.
 	inputDetails  = []detail{fullDetail, {240, 6, 200, 60}, {120, 4, 200, 30}, {60, 3, 200, 20}, {0, 3, 200, 20}, {0, 1, 100, 8}, {0, 1, 20, 3}}
-	outputDetails = []detail{{80, 6, 200, 30}, {0, 4, 200, 12}, {0, 3, 200, 12}, {0, 2, 200, 12}, {0, 1, 200, 8}, {0, 1, 70, 4}, {0, 1, 20, 2}}
-	lineDetails   = []detail{{0, 3, 40, 12}, {0, 2, 40, 8}, {0, 1, 40, 6}, {0, 1, 12, 3}}
+	outputDetails = []detail{
+		{80, 6, 200, 30}, {0, 4, 200, 12}, {0, 3, 200, 12}, {0, 3, 6, 12}, {0, 2, 200, 12}, {0, 2, 70, 8}, {0, 2, 25, 8},
+		{0, 2, 8, 8}, {0, 2, 4, 6}, {0, 1, 200, 8}, {0, 1, 70, 4}, {0, 1, 20, 2},
+	}
+	lineDetails = []detail{{0, 3, 40, 12}, {0, 2, 40, 8}, {0, 1, 40, 6}, {0, 1, 12, 3}}
 )
 
 // With these budgets, a description fits the default limit on a result.
 const (
 	maxDescriptionBytes = 1500
-	maxInputBytes       = 3500
-	maxOutputBytes      = 2200
+	maxInputBytes       = 3200
+	maxOutputBytes      = 3000
 	maxSignatureBytes   = 500
 )
 

@@ -125,8 +125,8 @@ func (p *pythonPrinter) parameters(f function) (parameters, docs []string) {
 	if input.kind == kindUnion || slices.ContainsFunc(fields, func(f field) bool { return !isPythonName(f.name) || f.name == "self" }) {
 		return []string{"args: " + p.print(f.input, "", 0), "/"}, nil
 	}
-	optional, keywordOnly := false, false
-	for _, field := range fields[:min(len(fields), p.detail.fields)] {
+	shown, optional, keywordOnly := p.detail.shown(fields, 0), false, false
+	for _, field := range shown {
 		if field.required && optional && !keywordOnly {
 			parameters, keywordOnly = append(parameters, "*"), true
 		}
@@ -139,7 +139,7 @@ func (p *pythonPrinter) parameters(f function) (parameters, docs []string) {
 			docs = append(docs, field.name+": "+names.Clip(field.doc, p.detail.doc))
 		}
 	}
-	if input.rest != nil || input.kind == kindUnknown || len(fields) > p.detail.fields {
+	if input.rest != nil || input.kind == kindUnknown || len(shown) < len(fields) {
 		name := "kwargs"
 		for slices.ContainsFunc(fields, func(f field) bool { return f.name == name }) {
 			name += "_"

@@ -168,7 +168,7 @@ func (p *pythonPrinter) types() string {
 }
 
 func (p *pythonPrinter) typedDict(name string, all []field, depth int) string {
-	fields := all[:min(len(all), p.detail.fields)]
+	fields := p.detail.shown(all, depth-1)
 	asClass := !slices.ContainsFunc(fields, func(f field) bool { return !isPythonName(f.name) })
 	var body strings.Builder
 	for _, f := range fields {

@@ -50,6 +50,13 @@ func (s *shape) isBare() bool {
 	return s.kind >= kindBoolean && s.kind <= kindString
 }
 
+func (s *shape) isObjectOrNull() bool {
+	if s.kind == kindUnion && len(s.members) == 2 && s.members[1].kind == kindNull {
+		s = s.members[0]
+	}
+	return s.kind == kindObject
+}
+
 // resolved follows references; their cycles have been broken.
 func (s *shape) resolved() *shape {
 	for s.kind == kindReference {

@@ -77,7 +77,8 @@ type scriptPrinter struct {
 	expand  bool // print a definition in place at its first use, since no types will follow
 	namer   namer
 	named   map[*definition]string
-	pending []pendingType
+	depths  map[*definition]int // of each name's shallowest use
+	pending []*definition       // named, and not yet declared
 }
 
 // place says where a shape is printed.
@@ -87,13 +88,8 @@ type place struct {
 	inlined int // definitions around it
 }
 
-type pendingType struct {
-	*definition
-	depth int
-}
-
 func newScriptPrinter(d detail) *scriptPrinter {
-	return &scriptPrinter{detail: d, namer: namer{}, named: map[*definition]string{}}
+	return &scriptPrinter{detail: d, namer: namer{}, named: map[*definition]string{}, depths: map[*definition]int{}}
 }
 
 func (p *scriptPrinter) methods(functions []function, indent string) string {
@@ -123,7 +119,7 @@ func (p *scriptPrinter) types() string {
 	for len(p.pending) > 0 {
 		next := p.pending[0]
 		p.pending = p.pending[1:]
-		fmt.Fprintf(&out, "type %s = %s;\n", p.named[next.definition], p.print(next.shape, place{depth: next.depth}))
+		fmt.Fprintf(&out, "type %s = %s;\n", p.named[next], p.print(next.shape, place{depth: p.depths[next]}))
 	}
 	return out.String()
 }
@@ -161,7 +157,7 @@ func (p *scriptPrinter) expression(s *shape, at place) (text string, compound bo
 		members := joinSome(s.members, p.detail.choices, func(m *shape) string { return p.print(m, at) })
 		return strings.Join(members, " | "), len(members) > 1
 	case kindIntersection:
-		return strings.Join(joinSome(s.members, p.detail.fields, func(m *shape) string { return p.operand(m, at) }), " & "), true
+		return strings.Join(joinSome(s.members, unbounded, func(m *shape) string { return p.operand(m, at) }), " & "), true
 	case kindReference:
 		return p.reference(s.target, at)
 	default:
@@ -186,14 +182,15 @@ func joinSome(members []*shape, limit int, show func(*shape) string) []string {
 
 func (p *scriptPrinter) reference(def *definition, at place) (string, bool) {
 	if name, ok := p.named[def]; ok {
+		p.depths[def] = min(p.depths[def], at.depth)
 		return name, false
 	}
 	short := def.shape.isScalar() && len(def.shape.literal) < maxHintBytes
-	elided := def.shape.kind == kindObject && at.depth >= p.detail.depth
+	elided := def.shape.isObjectOrNull() && at.depth >= p.detail.depth
 	if !short && !elided && (def.uses > 1 || at.inlined >= maxInlined) {
 		p.named[def] = p.namer.unique(typePrefix, def.name)
 		if !p.expand || at.inlined >= maxInlined {
-			p.pending = append(p.pending, pendingType{def, at.depth})
+			p.pending, p.depths[def] = append(p.pending, def), at.depth
 			return p.named[def], false
 		}
 	}
@@ -223,7 +220,7 @@ func (p *scriptPrinter) object(s *shape, at place) string {
 	if at.depth >= p.detail.depth {
 		return "object"
 	}
-	fields := s.fields[:min(len(s.fields), p.detail.fields)]
+	fields := p.detail.shown(s.fields, at.depth)
 	commented := p.detail.doc > 0 && slices.ContainsFunc(fields, func(f field) bool { return f.doc != "" })
 	inner := place{at.indent, at.depth + 1, at.inlined}
 	if commented {

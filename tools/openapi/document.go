@@ -105,12 +105,17 @@ func (d *document) markBroken(node *yaml.Node) {
 }
 
 func brokenReference(extensions *orderedmap.Map[string, *yaml.Node]) error {
-	if extensions != nil {
-		if ref := extensions.GetOrZero(brokenKey); ref != nil {
-			return referenceError(ref)
-		}
+	if ref := extension(extensions, brokenKey); ref != nil {
+		return referenceError(ref)
 	}
 	return nil
+}
+
+func extension(extensions *orderedmap.Map[string, *yaml.Node], name string) *yaml.Node {
+	if extensions == nil {
+		return nil
+	}
+	return extensions.GetOrZero(name)
 }
 
 func referenceError(ref *yaml.Node) error {

@@ -109,11 +109,22 @@ func TestEveryGitHubOperationIsDescribedWithinTheResultLimit(t *testing.T) {
 	}
 }
 
+func TestALargeResultStillShowsItsNestedFields(t *testing.T) {
+	catalog, _ := github(t)
+	for name, field := range map[string]string{"issues/list-for-repo": "login: string", "search/repos": "stargazers_count: number"} {
+		tool, _ := catalog.Lookup("github." + name)
+		if text := toolinfo.Describe(tool, "javascript"); !strings.Contains(text, field) {
+			t.Errorf("no %s in:\n%s", field, text)
+		}
+	}
+}
+
 func TestGitHubCallsAreEncoded(t *testing.T) {
 	catalog, server := github(t)
 	for _, c := range []struct{ tool, args, line, body string }{
 		{"issues_list_for_repo", `{"owner":"o","repo":"r","labels":"bug,help wanted","per_page":5}`, "GET /repos/o/r/issues?labels=bug%2Chelp%20wanted&per_page=5", ""},
 		{"repos/get-content", `{"owner":"o","repo":"r","path":"docs/read me#1.md","ref":"a&b"}`, "GET /repos/o/r/contents/docs%2Fread%20me%231.md?ref=a%26b", ""},
+		{"repos/get-content", `{"owner":"o","repo":"r","path":""}`, "GET /repos/o/r/contents/", ""},
 		{"repos/compare-commits", `{"owner":"o","repo":"r","base":"main","head":"fork:fix"}`, "GET /repos/o/r/compare/main...fork%3Afix", ""},
 		{"searchCode", `{"q":"a+b repo:o/r"}`, "GET /search/code?q=a%2Bb%20repo%3Ao%2Fr", ""},
 		{"actions/get-workflow-run", `{"owner":"o","repo":"r","run_id":9007199254740993}`, "GET /repos/o/r/actions/runs/9007199254740993", ""},

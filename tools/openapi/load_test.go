@@ -1,10 +1,13 @@
 package openapi_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
 	"unicode/utf16"
+
+	yaml "github.com/pb33f/go-yaml"
 
 	"github.com/sluice/sluice/internal/toolinfo"
 	"github.com/sluice/sluice/tools"
@@ -119,12 +122,13 @@ func TestOneFaultSpoilsNothingElse(t *testing.T) {
   /e: {get: {operationId: loop, parameters: [{$ref: "#/paths/~1e/get/parameters/0"}]}}
   /f: {get: {operationId: odd, parameters: [{name: q, in: query, schema: {type: [string, "null"], required: true, properties: {$ref: {type: string}}}}]}}
   /g: {get: {operationId: shared, parameters: [{$ref: "#/paths/~1f/get/parameters/0"}]}}
+  /h: {get: {$ref: elsewhere.yaml}}
   "@other.example/h": {get: {operationId: relative}}`)})
 	if got := toolNames(catalog); got != "twin twin_2 odd shared" {
 		t.Errorf("tools: %s", got)
 	}
 	wantError(t, catalog.Validate("shared", []byte(`{"q":1}`)), "q: want null | string")
-	for _, want := range []string{"bundle it into one file", "is called twin_2", "twin_2 has a bad schema", `lost is left out: line 8: $ref "#/components/parameters/gone"`, "/d is left out", "loop is left out", "does not start with /"} {
+	for _, want := range []string{"bundle it into one file", "is called twin_2", "twin_2 has a bad schema", `lost is left out: line 8: $ref "#/components/parameters/gone"`, "/d is left out", "loop is left out", "get_h is left out", "does not start with /"} {
 		if all := strings.Join(warnings, "\n"); !strings.Contains(all, want) {
 			t.Errorf("no warning with %q in:\n%s", want, all)
 		}
@@ -132,4 +136,47 @@ func TestOneFaultSpoilsNothingElse(t *testing.T) {
 	if len(server.take()) > 0 {
 		t.Error("a $ref was fetched")
 	}
+}
+
+func TestAToolCarriesOnlyItsNearestDefinitions(t *testing.T) {
+	spec := withPaths(`  /a: {get: {operationId: a, parameters: [{name: q, in: query, schema: {$ref: "#/components/schemas/s0"}}]}}
+components:
+  schemas:`)
+	for i := range 1000 {
+		spec = fmt.Appendf(spec, "\n    s%d: {type: object, description: %s, properties: {next: {$ref: '#/components/schemas/s%d'}}}", i, strings.Repeat("x", 200), (i+1)%1000)
+	}
+	catalog := load(t, openapi.Config{Spec: spec})
+	if size := len(catalog.Tools()[0].InputSchema); size > 40<<10 {
+		t.Errorf("the schema has %d bytes", size)
+	}
+	wantError(t, catalog.Validate("a", []byte(`{"q":{"next":{"next":1}}}`)), "q.next.next: want object")
+}
+
+func TestNoMisshapenValuePanics(t *testing.T) {
+	cfg := shopConfig(t, "")
+	var root yaml.Node
+	if err := yaml.Unmarshal(cfg.Spec, &root); err != nil {
+		t.Fatal(err)
+	}
+	cfg.Warn = func(string) {}
+	wrong := []yaml.Node{{Kind: yaml.ScalarNode, Value: "null"}, {Kind: yaml.ScalarNode, Value: "x"}, {Kind: yaml.SequenceNode}, {Kind: yaml.MappingNode}}
+	var visit func(*yaml.Node)
+	visit = func(parent *yaml.Node) {
+		for i, node := range parent.Content {
+			if parent.Kind == yaml.MappingNode && i%2 == 0 {
+				continue
+			}
+			for w := range wrong {
+				parent.Content[i] = &wrong[w]
+				cfg.Spec, _ = yaml.Marshal(&root)
+				list, _ := openapi.Load(cfg) // an error is a fine answer
+				if _, err := tools.NewCatalog(list...); err != nil {
+					t.Errorf("line %d: loaded, and then refused: %v", node.Line, err)
+				}
+			}
+			parent.Content[i] = node
+			visit(node)
+		}
+	}
+	visit(&root)
 }

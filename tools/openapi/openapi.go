@@ -118,7 +118,7 @@ func allowedMethods(extra []string) ([]string, error) {
 			return nil, fmt.Errorf("unknown method %q: want one of %s, or *", method, strings.Join(all, ", "))
 		}
 	}
-	return allowed, nil
+	return slices.Compact(slices.Sorted(slices.Values(allowed))), nil
 }
 
 // endpoint is an operation in its place in the description.

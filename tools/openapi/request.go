@@ -68,7 +68,7 @@ func (d *draft) addStyled(p parameter, value gjson.Result) error {
 	case err != nil:
 		return err
 	case p.place == inPath:
-		if leavesSegment(text) {
+		if leavesSegment(text) || (text == "" && !p.mayBeEmpty) {
 			return errors.New(`a part of the path cannot be empty, "." or ".."`)
 		}
 		d.path["{"+p.name+"}"] = text
@@ -90,7 +90,7 @@ func (d *draft) addStyled(p parameter, value gjson.Result) error {
 // Slashes are escaped, but proxies may decode them, even twice, and then resolve the dots.
 func leavesSegment(escaped string) bool {
 	value := strings.NewReplacer("%252e", ".", "%252f", "/", "%255c", "/", "%2f", "/", "%5c", "/", "%3b", ";").Replace(strings.ToLower(escaped))
-	return value == "" || value == "." || slices.ContainsFunc(strings.Split(value, "/"), func(part string) bool {
+	return value == "." || slices.ContainsFunc(strings.Split(value, "/"), func(part string) bool {
 		part, _, _ = strings.Cut(part, ";") // servlet containers drop what follows
 		return part == ".."
 	})

@@ -22,6 +22,8 @@ const (
 	maxSchemaDepth = 64
 	// maxSchemaNodes bounds one conversion, which YAML aliases could make exponential.
 	maxSchemaNodes = 200_000
+	// The definitions that one tool carries. Those of the input are also compiled.
+	inputBudget, outputBudget = 32 << 10, 96 << 10
 
 	fileSchema = `{"anyOf":[{"type":"string"},{"type":"object","properties":{"base64":{"type":"string"},` +
 		`"filename":{"type":"string"},"type":{"type":"string"}},"required":["base64"],"additionalProperties":false}]}`
@@ -60,8 +62,10 @@ type conversion struct {
 	nodes int
 }
 
-// finish adds to root the definitions that it needs, directly or not.
-func (c *conversion) finish(root *object) json.RawMessage {
+// finish adds to root the definitions that it needs, nearest first. Past budget
+// bytes they accept anything: in some APIs every type leads to every other, and
+// each tool would carry them all.
+func (c *conversion) finish(root *object, budget int) json.RawMessage {
 	var defs object
 	seen := map[*definition]bool{}
 	for queue := c.needs; len(queue) > 0; queue = queue[1:] {
@@ -69,13 +73,17 @@ func (c *conversion) finish(root *object) json.RawMessage {
 		if seen[def] {
 			continue
 		}
-		if seen[def] = true; def.json == "" {
+		if seen[def] = true; budget < 0 {
+			defs.keys, defs.values = append(defs.keys, def.name), append(defs.values, "{}")
+			continue
+		}
+		if def.json == "" {
 			inner := conversion{converter: c.converter, use: def.use}
 			def.json = inner.schema(def.node, 0).String()
 			def.needs = inner.needs
 		}
 		defs.keys, defs.values = append(defs.keys, def.name), append(defs.values, def.json)
-		queue = append(queue, def.needs...)
+		queue, budget = append(queue, def.needs...), budget-len(def.json)
 	}
 	if defs.keys != nil {
 		root.set("$defs", defs.String())
@@ -165,11 +173,15 @@ func (c *conversion) keyword(schema *yaml.Node, keyword string, value *yaml.Node
 		return c.schemaMap(value, depth)
 	case "allOf", "anyOf", "oneOf", "prefixItems":
 		return c.schemaList(value, depth)
-	case "items", "additionalProperties", "unevaluatedProperties", "propertyNames", "contains", "not", "if", "then", "else":
+	case "items", "additionalProperties", "unevaluatedProperties", "propertyNames", "contains", "then", "else":
 		if value.ShortTag() == "!!bool" {
 			return scalarJSON(value)
 		}
 		return c.schema(value, depth).String()
+	case "not", "if": // a reference may come to accept anything, and under these that would refuse good values
+		if converted := c.schema(value, depth).String(); converted != "{}" && !strings.Contains(converted, `"$ref":`) {
+			return converted
+		}
 	case "format", "pattern", "contentEncoding":
 		return quote(value.Value)
 	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",

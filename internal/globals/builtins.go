@@ -51,6 +51,19 @@ func (s *Set) replaceDate() {
 	check(s.builtin.Set("Date", date))
 }
 
+// refuseLegacyGroups makes RegExp.$1 and its kin throw. goja does not keep them,
+// and undefined would pass for a group that did not match.
+func (s *Set) refuseLegacyGroups() {
+	refuse := s.function("get", func(goja.FunctionCall) goja.Value {
+		s.throw("TypeError", "RegExp.$1 to $9 are not supported; use the result of match or exec")
+		return nil
+	})
+	constructor := s.intrinsic("RegExp")
+	for _, name := range [...]string{"$1", "$2", "$3", "$4", "$5", "$6", "$7", "$8", "$9"} {
+		check(constructor.DefineAccessorProperty(name, refuse, nil, goja.FLAG_TRUE, goja.FLAG_FALSE))
+	}
+}
+
 func (s *Set) intrinsic(name string) *goja.Object { return s.builtin.Get(name).ToObject(s.vm) }
 
 func (s *Set) prototype(name string) *goja.Object {

@@ -40,6 +40,7 @@ func Install(vm *goja.Runtime, host Host) *Set {
 	s := &Set{vm: vm, host: host, builtin: vm.GlobalObject()}
 	s.patchBuiltins()
 	s.replaceDate()
+	s.refuseLegacyGroups()
 	return s
 }
 

@@ -10,7 +10,9 @@ const styles = ["long", "short", "narrow"];
 class Collator {
   /** @param {unknown} locales @param {unknown} options */
   constructor(locales, options) {
-    [this.compare, this.options] = native.collator(locales, options);
+    const [compare, resolved] = native.collator(locales, options);
+    this.compare = compare;
+    this.options = resolved;
   }
 
   resolvedOptions() {

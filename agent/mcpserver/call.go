@@ -73,6 +73,11 @@ func (x *exchange) runCode(ctx context.Context) (*mcp.CallToolResult, error) {
 	if x.req.Params.RequestState != "" {
 		return x.continueCell(ctx, in)
 	}
+	if in.Reset {
+		x.abandonLive(Caller(ctx), x.scope, in.Session)
+	} else if len(x.waitingLive(Caller(ctx), x.scope, in.Session)) > 0 {
+		return failure(offer.StillPaused), nil
+	}
 	if in.Language != "" && x.asking() == byInputRequest {
 		return x.startLive(ctx, in)
 	}

@@ -39,10 +39,10 @@ type HTTPOptions struct {
 	// Origins are the web origins, such as "https://app.example.com", whose
 	// pages may call the server.
 	Origins []string
-	// Stateless gives clients of protocols before 2026-07-28 no connection,
-	// which costs them elicitation and cancellation. Set it behind a load
-	// balancer, where their answers would reach the wrong replica.
-	Stateless bool
+	// Replicated says that a client's requests may reach other servers too. On
+	// protocols before 2026-07-28 an answer must reach the process that asked,
+	// so such clients are then not asked for approvals, and their cells pause.
+	Replicated bool
 }
 
 // Handler returns the streamable HTTP endpoint, to be mounted at any path.
@@ -52,18 +52,16 @@ func (s *Server) Handler(opts HTTPOptions) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
-	endpoint := s.openEndpoint(scope{state: offer.Named})
+	endpoint := s.openEndpoint(scope{state: offer.Named, replicated: opts.Replicated})
 	choose := func(*http.Request) *mcp.Server { return endpoint }
 	// The guard makes the SDK's check of the Host header, and knows the allowed names.
 	r := &router{Server: s, connections: map[string]bool{}, stateless: mcp.NewStreamableHTTPHandler(choose, &mcp.StreamableHTTPOptions{
 		Stateless: true, PropagateRequestCancellation: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxRequestBytes,
 	})}
-	if !opts.Stateless {
-		r.stateful = mcp.NewStreamableHTTPHandler(choose, &mcp.StreamableHTTPOptions{
-			SessionTimeout: connectionIdle, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxRequestBytes,
-		})
-		endpoint.AddReceivingMiddleware(r.trackConnections)
-	}
+	r.stateful = mcp.NewStreamableHTTPHandler(choose, &mcp.StreamableHTTPOptions{
+		SessionTimeout: connectionIdle, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxRequestBytes,
+	})
+	endpoint.AddReceivingMiddleware(r.trackConnections)
 	return guard.protect(r), nil
 }
 
@@ -119,7 +117,7 @@ func (r *router) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 }
 
 func (r *router) wantsConnection(req *http.Request) bool {
-	if r.stateful == nil || req.Header.Get("Mcp-Protocol-Version") >= firstModernVersion {
+	if req.Header.Get("Mcp-Protocol-Version") >= firstModernVersion {
 		return false
 	}
 	id := req.Header.Get(connectionHeader)

@@ -38,7 +38,7 @@ type openQuestion struct {
 // liveKey keeps a run to the client and the input that started it.
 type liveKey struct {
 	id, caller string
-	connection *runtime.Session // over stdio
+	scope      scope
 	input      offer.Input
 }
 
@@ -70,7 +70,7 @@ func (r *liveRun) approve(ctx context.Context, call bridge.Call) (bridge.Decisio
 }
 
 func (x *exchange) continueLive(ctx context.Context, in offer.Input, id string) (*mcp.CallToolResult, error) {
-	found, ok := x.liveRuns.LoadAndDelete(liveKey{id, Caller(ctx), x.scope.session, in})
+	found, ok := x.liveRuns.LoadAndDelete(liveKey{id, Caller(ctx), x.scope, in})
 	if !ok {
 		return nil, errLiveGone
 	}
@@ -94,7 +94,7 @@ func (x *exchange) attend(ctx context.Context, in offer.Input, run *liveRun) (*m
 		return nil, ctx.Err()
 	case first := <-run.asks:
 		calls := run.gather(first)
-		key := liveKey{randomName(), Caller(ctx), x.scope.session, in}
+		key := liveKey{randomName(), Caller(ctx), x.scope, in}
 		run.expiry = time.AfterFunc(x.patience, func() {
 			if x.liveRuns.CompareAndDelete(key, run) {
 				run.cancel()
@@ -102,6 +102,29 @@ func (x *exchange) attend(ctx context.Context, in offer.Input, run *liveRun) (*m
 		})
 		x.liveRuns.Store(key, run)
 		return ticket{Live: key.id}.ask(ctx, calls), nil
+	}
+}
+
+// waitingLive finds the runs that hold a session while their questions are out.
+func (s *Server) waitingLive(caller string, sc scope, session string) (keys []liveKey) {
+	if sc.state == offer.Named && session == "" {
+		return nil
+	}
+	s.liveRuns.Range(func(k, _ any) bool {
+		if key := k.(liveKey); key.caller == caller && key.scope == sc && key.input.Session == session {
+			keys = append(keys, key)
+		}
+		return true
+	})
+	return keys
+}
+
+func (s *Server) abandonLive(caller string, sc scope, session string) {
+	for _, key := range s.waitingLive(caller, sc, session) {
+		if run, ok := s.liveRuns.LoadAndDelete(key); ok {
+			run.(*liveRun).expiry.Stop()
+			run.(*liveRun).cancel()
+		}
 	}
 }
 

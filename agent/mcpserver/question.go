@@ -45,6 +45,8 @@ func (x *exchange) asking() channel {
 		return noChannel
 	case x.req.ProtocolVersion() >= firstModernVersion:
 		return byInputRequest
+	case x.scope.replicated:
+		return noChannel
 	}
 	return byElicitation
 }

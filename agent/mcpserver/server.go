@@ -125,8 +125,9 @@ func (s *Server) Close() error {
 
 // scope says where the state of a transport's cells lives.
 type scope struct {
-	state   offer.State
-	session *runtime.Session // for offer.Kept
+	state      offer.State
+	session    *runtime.Session // for offer.Kept
+	replicated bool
 }
 
 // openEndpoint returns the SDK's server for one transport. The SDK's own list

@@ -36,7 +36,8 @@ func (s *Server) ServeStdio(ctx context.Context, in io.ReadCloser, out io.Writer
 		return errors.Join(err, in.Close())
 	}
 	defer session.Close()
-	endpoint := s.openEndpoint(scope{state: offer.Kept, session: session})
+	sc := scope{state: offer.Kept, session: session}
+	endpoint := s.openEndpoint(sc)
 	defer s.closeEndpoint(endpoint)
 
 	// Shutdown closes the runtime only after this connection has cleaned up.
@@ -50,6 +51,7 @@ func (s *Server) ServeStdio(ctx context.Context, in io.ReadCloser, out io.Writer
 		return err
 	}
 	err = connection.Wait()
+	s.abandonLive(Caller(ctx), sc, "")
 	if opts.Session == "" {
 		s.discard(ctx, session)
 	}
@@ -60,12 +62,6 @@ func (s *Server) ServeStdio(ctx context.Context, in io.ReadCloser, out io.Writer
 func (s *Server) discard(ctx context.Context, session *runtime.Session) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
 	defer cancel()
-	s.liveRuns.Range(func(key, run any) bool {
-		if key.(liveKey).connection == session {
-			run.(*liveRun).cancel()
-		}
-		return true
-	})
 	pending, err := session.Pending(ctx)
 	if err == nil && len(pending) == 0 {
 		err = session.Reset(ctx)

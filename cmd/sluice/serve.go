@@ -65,9 +65,17 @@ func (g *gateway) run(cmd *cobra.Command) error {
 	}
 	ctx, stop := interruptible(cmd.Context())
 	defer stop()
+	h, err := g.prepare(ctx)
+	if err != nil {
+		return err
+	}
+	defer h.close()
 	serve := g.serveStdio
 	if g.web.address != "" {
-		// Listening comes first, so that a bad address or token is reported before any server starts.
+		if _, onDisk := h.config.Store.(*stateDir); !cmd.Flags().Changed("replicated") {
+			g.web.access.Replicated = !onDisk
+		}
+		// Listening comes first, so that a bad address is reported before any server starts.
 		site, err := g.web.listen(ctx)
 		if err != nil {
 			return err
@@ -75,11 +83,6 @@ func (g *gateway) run(cmd *cobra.Command) error {
 		defer site.listener.Close()
 		serve = func(ctx context.Context) error { return g.serveHTTP(ctx, site) }
 	}
-	h, err := g.prepare(ctx)
-	if err != nil {
-		return err
-	}
-	defer h.close()
 	if err := g.start(ctx, cmd, h); err != nil {
 		return err
 	}
@@ -93,7 +96,7 @@ func (g *gateway) checkFlags(cmd *cobra.Command) error {
 			return fmt.Errorf("--%s is for a single cell, and does not apply to serve", name)
 		}
 	}
-	for _, name := range []string{"token-file", "http-host", "http-origin", "stateless"} {
+	for _, name := range []string{"token-file", "http-host", "http-origin", "replicated"} {
 		if cmd.Flags().Changed(name) && g.web.address == "" {
 			return fmt.Errorf("--%s needs --http", name)
 		}

@@ -32,7 +32,7 @@ func (w *webFlags) addFlags(flags *pflag.FlagSet) {
 	flags.Var(textOf(&w.tokenFile), "token-file", "require a bearer token from `FILE`, one \"[NAME] TOKEN\" a line (default $"+tokensVariable+")")
 	flags.Var(listOf(&w.access.Hosts), "http-host", "accept `NAME` in the Host header (repeatable)")
 	flags.Var(listOf(&w.access.Origins), "http-origin", "accept requests from web pages at `ORIGIN` (repeatable)")
-	flags.BoolVar(&w.access.Stateless, "stateless", false, "keep no connections for clients of older protocols; use it behind a load balancer")
+	flags.BoolVar(&w.access.Replicated, "replicated", false, "a load balancer is in front, so do not ask clients of older protocols for approvals (default on with --store)")
 }
 
 // site is a bound address, and who may use it.

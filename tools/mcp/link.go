@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -19,6 +20,9 @@ const (
 	// handshakeVersion is the last protocol version that begins with "initialize".
 	handshakeVersion = "2025-11-25"
 )
+
+// errSessionOver is for a request that the server did not look at.
+var errSessionOver = errors.New("the session with the server is over, and the call did not reach the tool")
 
 // carrier is what a session runs on: a process, or HTTP requests.
 type carrier interface {
@@ -34,9 +38,14 @@ type link struct {
 	carrier
 	session *sdk.ClientSession
 	lost    chan struct{} // closed when the session has ended
+	lose    func()        // closes lost, once
 	life    context.Context
 	end     context.CancelFunc
 	once    sync.Once
+
+	// An expired link takes no new request, and is lost with its last one.
+	expired  atomic.Bool
+	requests atomic.Int32
 }
 
 // dial starts a session. The link ends with ctx.
@@ -76,6 +85,7 @@ func dial(ctx context.Context, server Server, config *Config, changed func()) (*
 
 func open(life, start context.Context, client *sdk.Client, c carrier, version string) (*link, error) {
 	l := &link{carrier: c, lost: make(chan struct{})}
+	l.lose = sync.OnceFunc(func() { close(l.lost) })
 	l.life, l.end = context.WithCancel(life)
 	// Parts of the SDK's handshake ignore their context; freeing the carrier ends them.
 	abort := context.AfterFunc(start, func() { c.release(func() {}) })
@@ -90,7 +100,7 @@ func open(life, start context.Context, client *sdk.Client, c carrier, version st
 	}
 	go func() {
 		_ = session.Wait()
-		close(l.lost)
+		l.lose()
 	}()
 	return l, nil
 }
@@ -100,7 +110,7 @@ func (l *link) broken() bool {
 	case <-l.lost:
 		return true
 	default:
-		return false
+		return l.expired.Load()
 	}
 }
 
@@ -117,11 +127,24 @@ func (l *link) close() {
 
 // request sends one request through the SDK, and returns its result as it came.
 func (l *link) request(caller context.Context, send func(context.Context) (any, error)) (gjson.Result, error) {
+	l.requests.Add(1)
+	defer func() {
+		if l.requests.Add(-1) == 0 && l.expired.Load() {
+			l.lose()
+		}
+	}()
+	if l.broken() {
+		return gjson.Result{}, errSessionOver
+	}
 	ctx, cancel := context.WithCancel(caller)
 	defer cancel()
 	defer context.AfterFunc(l.life, cancel)()
 	var raw recording
 	decoded, err := send(raw.into(ctx))
+	if errors.Is(err, errSessionOver) && !raw.result().Exists() {
+		l.expired.Store(true)
+		return gjson.Result{}, errSessionOver
+	}
 	if refused := refusal(err); refused != nil {
 		return gjson.Result{}, refused
 	}

@@ -22,6 +22,14 @@ const (
 
 // refresh lists the server's tools. On an error the earlier list stays.
 func (u *upstream) refresh(ctx context.Context) error {
+	err := u.listOnce(ctx)
+	if errors.Is(err, errSessionOver) {
+		err = u.listOnce(ctx)
+	}
+	return err
+}
+
+func (u *upstream) listOnce(ctx context.Context) error {
 	l, err := u.connected(ctx)
 	if err != nil {
 		return err
@@ -34,6 +42,8 @@ func (u *upstream) refresh(ctx context.Context) error {
 		u.list = u.convert(entries)
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("it did not list its tools within %v", u.client.config.StartTimeout)
+	case errors.Is(err, errSessionOver):
+		return err
 	case offersNoTools(l):
 		u.list = nil
 	default:

@@ -7,7 +7,7 @@
 // artifacts; a result that has nothing else is their description. Key order
 // and the digits of numbers are kept.
 //
-// A server that dies is started again at its next use. No call is sent twice.
+// A server that dies is started again at its next use. No call runs twice.
 package mcp
 
 import (

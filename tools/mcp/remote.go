@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -77,11 +78,30 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response.Body = &tiedBody{response.Body, done}
 	if recording := recordingOf(ctx); recording != nil && r.transport == StreamableHTTP {
+		if request.Method == http.MethodPost && request.Header.Get("Mcp-Session-Id") != "" && deniesSession(response) {
+			// As a response, this would make the SDK fail the other calls in flight, their fates unknown.
+			_ = response.Body.Close()
+			return nil, errSessionOver
+		}
 		events := strings.HasPrefix(strings.ToLower(response.Header.Get("Content-Type")), "text/event-stream")
 		response.Body = &recordedBody{ReadCloser: response.Body, recording: recording, events: events}
 	}
 	return response, nil
 }
+
+// deniesSession recognizes the answer to a session that has expired: 404 by the
+// specification, and a 400 that says so from the many servers modelled on the SDKs' examples.
+func deniesSession(response *http.Response) bool {
+	if response.StatusCode != http.StatusBadRequest {
+		return response.StatusCode == http.StatusNotFound
+	}
+	body, _ := io.ReadAll(io.LimitReader(response.Body, 64<<10))
+	_ = response.Body.Close()
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return sessionComplaint.Match(body)
+}
+
+var sessionComplaint = regexp.MustCompile(`(?i)no valid session id|server not initialized`)
 
 type tiedBody struct {
 	io.ReadCloser

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -88,21 +89,52 @@ func TestEveryRemoteTransport(t *testing.T) {
 	}
 }
 
-func TestARemoteServerThatForgetsItsSession(t *testing.T) {
-	var calls atomic.Int32
-	var current atomic.Value
-	current.Store(streamable(newServer(&calls), nil))
-	c := connect(t, listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().(http.Handler).ServeHTTP(w, r) })))
-	c.expect("web.echo", `{}`, `{}`)
+func TestAnExpiredSessionIsReplaced(t *testing.T) {
+	for status, body := range map[int]string{
+		http.StatusNotFound:   "session not found",
+		http.StatusBadRequest: `{"jsonrpc":"2.0","id":1,"error":{"code":-32000,"message":"Bad Request: No valid session ID provided"}}`,
+	} {
+		var calls atomic.Int32
+		var latest, expired atomic.Value
+		handler := streamable(newServer(&calls), nil)
+		c := connect(t, listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			session := r.Header.Get("Mcp-Session-Id")
+			if latest.Store(session); session == expired.Load() {
+				http.Error(w, body, status)
+				return
+			}
+			handler.ServeHTTP(w, r)
+		})))
+		c.expect("web.echo", `{}`, `{}`)
+		first := latest.Load()
+		expired.Store(first)
+		var parallel sync.WaitGroup
+		for range 20 {
+			parallel.Go(func() { c.expect("web.echo", `{}`, `{}`) })
+		}
+		parallel.Wait()
+		if calls.Load() != 21 || first == "" || c.warned() != "" {
+			t.Errorf("%d: %d calls arrived, want 21; first session %q; warnings: %s", status, calls.Load(), first, c.warned())
+		}
+	}
+}
 
-	current.Store(streamable(newServer(&calls), nil))
-	if _, err := c.call(t.Context(), "web.echo", `{}`); err == nil {
-		t.Error("a call in the lost session was sent again")
+func TestACallWhoseAnswerIsLostIsNotRepeated(t *testing.T) {
+	var calls atomic.Int32
+	var drop atomic.Bool
+	handler := streamable(newServer(&calls), nil)
+	c := connect(t, listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost && drop.Swap(false) {
+			handler.ServeHTTP(httptest.NewRecorder(), r)
+			panic(http.ErrAbortHandler)
+		}
+		handler.ServeHTTP(w, r)
+	})))
+	drop.Store(true)
+	if _, err := c.call(t.Context(), "web.echo", `{}`); err == nil || calls.Load() != 1 {
+		t.Errorf("%d calls arrived; error %v", calls.Load(), err)
 	}
 	c.expect("web.echo", `{}`, `{}`)
-	if calls.Load() != 2 {
-		t.Errorf("%d calls arrived, want 2", calls.Load())
-	}
 }
 
 func TestCredentialsStayWithTheirServer(t *testing.T) {

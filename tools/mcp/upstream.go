@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"github.com/sluice/sluice/tools"
 )
@@ -87,7 +88,7 @@ func (u *upstream) run(life context.Context, a *attempt, restart bool) {
 		a.link.close()
 	case <-a.link.lost:
 		a.link.close()
-		if life.Err() == nil {
+		if life.Err() == nil && !a.link.expired.Load() {
 			u.client.warn(fmt.Errorf("server %s stopped: %w", u.server.Name, a.link.explain(errors.New("the connection was lost"))))
 		}
 	}
@@ -110,29 +111,36 @@ func (u *upstream) close() {
 	u.running.Wait()
 }
 
-// handler returns the handler of the server's tool of that name. Its errors
-// reach the model, so they never quote the server's standard error.
+// handler returns the handler of the server's tool of that name.
 func (u *upstream) handler(name string) tools.Handler {
 	return func(ctx context.Context, args json.RawMessage) (json.RawMessage, error) {
-		l, err := u.connected(ctx)
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
+		result, err := u.call(ctx, name, args)
+		if errors.Is(err, errSessionOver) { // the call never reached the tool, so this is no repeat
+			result, err = u.call(ctx, name, args)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("server %s is down, and the call was not sent: %w", u.server.Name, withoutStderr(err))
+			return nil, err
 		}
-		params := &sdk.CallToolParams{Name: name}
-		if len(args) > 0 {
-			params.Arguments = args
-		}
-		result, err := l.request(ctx, func(ctx context.Context) (any, error) { return l.session.CallTool(ctx, params) })
-		switch {
-		case err == nil:
-			return unwrap(ctx, name, result)
-		case ctx.Err() == nil && l.broken():
-			return nil, fmt.Errorf("server %s stopped before it answered (%w); the call may have taken effect, and the next one restarts the server",
-				u.server.Name, withoutStderr(l.explain(err)))
-		}
-		return nil, err
+		return unwrap(ctx, name, result)
 	}
+}
+
+// call sends one call. Its errors reach the model, so they never quote the server's standard error.
+func (u *upstream) call(ctx context.Context, name string, args json.RawMessage) (gjson.Result, error) {
+	l, err := u.connected(ctx)
+	if ctx.Err() != nil {
+		return gjson.Result{}, ctx.Err()
+	}
+	if err != nil {
+		return gjson.Result{}, fmt.Errorf("server %s is down, and the call was not sent: %w", u.server.Name, withoutStderr(err))
+	}
+	params := &sdk.CallToolParams{Name: name}
+	if len(args) > 0 {
+		params.Arguments = args
+	}
+	result, err := l.request(ctx, func(ctx context.Context) (any, error) { return l.session.CallTool(ctx, params) })
+	if err != nil && !errors.Is(err, errSessionOver) && refusal(err) == nil && ctx.Err() == nil && l.broken() {
+		err = fmt.Errorf("server %s stopped before it answered (%w); the call may have taken effect, and the next one restarts the server", u.server.Name, err)
+	}
+	return result, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/peterh/liner"
 	"github.com/spf13/cobra"
 
+	"github.com/sluice/sluice/internal/program"
 	"github.com/sluice/sluice/runtime"
 )
 
@@ -137,7 +138,7 @@ var opensBlock = regexp.MustCompile(`[:\\({\[,|]\s*$|\b(do|then)\s*$|^\s*(@|def 
 // incomplete has no parser for the sandbox's languages. There, as in Python's own REPL, a blank line ends a block.
 func (r *repl) incomplete(lines []string) bool {
 	if !r.lang.sandboxed() {
-		return false //INCOMPLETE
+		return program.Incomplete(strings.Join(lines, "\n"))
 	}
 	return opensBlock.MatchString(lines[0]) && strings.TrimSpace(lines[len(lines)-1]) != ""
 }

@@ -59,7 +59,7 @@ func (s *Set) directive(verb byte, arg goja.Value) string {
 	case 'o', 'O':
 		return s.call("inspect.js", "inspect", arg).String()
 	case 'j':
-		json := s.builtin.Get("JSON").ToObject(s.vm)
+		json := s.intrinsic("JSON")
 		return s.apply(json.Get("stringify"), json, arg).String()
 	}
 	if _, symbol := arg.(*goja.Symbol); symbol {

@@ -56,7 +56,10 @@ func (s *Set) Get(name string) goja.Value {
 	}
 	for _, global := range exported {
 		if global.name == name {
-			return s.require(global.module).Get(name)
+			value := s.require(global.module).Get(name).ToObject(s.vm)
+			// goja adds a plain function's prototype on first read, which reorders its keys.
+			value.Get("prototype")
+			return value
 		}
 	}
 	return nil

@@ -174,6 +174,8 @@ func TestOutput(t *testing.T) {
 			Map = Object = Array = JSON = Date = Symbol = String = Number = Math = Reflect = null;
 			console.log(structuredClone({a: [1234.5.toLocaleString()]}), new URL("http://a.test/?b=1").searchParams.get("b"))`,
 			"{ a: [ '1,234.5' ] } 1"},
+		{"logging from a job keeps the order of jobs", `console.log({});
+			Promise.resolve().then(() => {}).then(() => console.log("later")); Promise.resolve([1]).then(console.log)`, "{}\n[ 1 ]\nlater"},
 		{"fromAsync", `Array.fromAsync({length: 2, 0: Promise.resolve(1), 1: 2}, async (n, i) => n + i).then(console.log)`, "[ 1, 3 ]"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

@@ -79,12 +79,12 @@ func (s *Set) call(file, name string, args ...goja.Value) goja.Value {
 	return s.apply(s.require(file).Get(name), goja.Undefined(), args...)
 }
 
+// apply calls a function as a built-in would. A goja.Callable is no use here: under
+// promise.then(console.log) it takes itself for the outermost call and runs later jobs.
 func (s *Set) apply(function, this goja.Value, args ...goja.Value) goja.Value {
-	callable, ok := goja.AssertFunction(function)
+	callable, ok := function.Export().(nativeFunc)
 	if !ok {
 		s.throw("TypeError", "not a function")
 	}
-	result, err := callable(this, args...)
-	check(err)
-	return result
+	return callable(goja.FunctionCall{This: this, Arguments: args})
 }

@@ -175,17 +175,22 @@ function addNumberMethods(name, type, size, littleEndian) {
     if (!(offset >= 0 && offset + size <= buffer.length)) throw new RangeError(`The offset ${offset} is outside the Buffer`);
     return new DataView(buffer.buffer, buffer.byteOffset + offset, size);
   };
-  Buffer.prototype["read" + name] = function (offset = 0) {
-    return viewAt(this, offset)["get" + type](0, littleEndian);
+  const methods = {
+    /** @this {Buffer} */
+    ["read" + name](offset = 0) {
+      return viewAt(this, offset)["get" + type](0, littleEndian);
+    },
+    /** @this {Buffer} @param {number} value */
+    ["write" + name](value, offset = 0) {
+      const least = type.includes("Int") ? -(2 ** (8 * size - 1)) : 0;
+      if (!type.startsWith("Float") && (value < least || value >= least + 2 ** (8 * size))) {
+        throw new RangeError(`The value ${value} is out of range for ${name}`);
+      }
+      viewAt(this, offset)["set" + type](0, value, littleEndian);
+      return offset + size;
+    },
   };
-  Buffer.prototype["write" + name] = function (/** @type {number} */ value, offset = 0) {
-    const least = type.includes("Int") ? -(2 ** (8 * size - 1)) : 0;
-    if (!type.startsWith("Float") && (value < least || value >= least + 2 ** (8 * size))) {
-      throw new RangeError(`The value ${value} is out of range for ${name}`);
-    }
-    viewAt(this, offset)["set" + type](0, value, littleEndian);
-    return offset + size;
-  };
+  Object.assign(Buffer.prototype, methods);
 }
 
 for (const type of "Int8 Uint8 Int16 Uint16 Int32 Uint32 BigInt64 BigUint64 Float32 Float64".split(" ")) {

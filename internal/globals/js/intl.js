@@ -8,8 +8,9 @@ const native = require("./native.js");
 
 const Intl = Object.defineProperty({}, Symbol.toStringTag, { value: "Intl", configurable: true });
 
-/** @param {object} on @param {PropertyKey} name @param {unknown} value */
+/** @param {object} on @param {PropertyKey} name @param {any} value */
 function define(on, name, value) {
+  void value.prototype; // goja adds it on first read, which would later look like a change
   Object.defineProperty(on, name, { value, writable: true, configurable: true });
 }
 

@@ -125,6 +125,11 @@ class URLSearchParams {
     return fields.join("&").replaceAll(" ", "+");
   }
 
+  /** Without a tag, a cell that ends with one would show an empty object. */
+  get [Symbol.toStringTag]() {
+    return "URLSearchParams";
+  }
+
   /** @param {number} _depth @param {object} _options @param {(value: unknown) => string} inspect */
   [Symbol.for("nodejs.util.inspect.custom")](_depth, _options, inspect) {
     const items = this.#pairs.map((pair) => pair.map(inspect).join(" => "));

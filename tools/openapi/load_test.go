@@ -84,7 +84,11 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	for _, unit := range utf16.Encode([]rune(text)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
-	for name, spec := range map[string]string{"BOM": "\uFEFF" + text, "CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "UTF-16": string(wide), "marker": "---\n" + text} {
+	for name, spec := range map[string]string{
+		"BOM": "\uFEFF" + text, "CRLF": strings.ReplaceAll(text, "\n", "\r\n"), "UTF-16": string(wide),
+		"marker": "---\n" + text, "quoted bound": strings.Replace(text, "minimum: 0", `minimum: "0"`, 1),
+		"capital": strings.ReplaceAll(text, "type: integer", "type: Integer"), "padded id": strings.Replace(text, "getItem", `" getItem "`, 1),
+	} {
 		if cfg.Spec = []byte(spec); load(t, cfg).TypeScript() != want {
 			t.Errorf("%s reads differently", name)
 		}
@@ -116,7 +120,7 @@ func TestOneFaultSpoilsNothingElse(t *testing.T) {
 	var warnings []string
 	catalog := load(t, openapi.Config{Warn: func(message string) { warnings = append(warnings, message) }, Spec: withPaths(`
   /a: {get: {operationId: twin, parameters: [{name: q, in: query, schema: {$ref: "` + server.URL + `/q.json"}}]}}
-  /b: {get: {operationId: twin, parameters: [{name: q, in: query, schema: {minLength: -1}}]}}
+  /b: {get: {operationId: twin, parameters: [{name: q, in: query, schema: {type: text, minLength: -1}}]}}
   /c: {get: {operationId: lost, parameters: [{$ref: "#/components/parameters/gone"}]}}
   /d: {$ref: "testdata/shop.yaml#/paths/~1batch"}
   /e: {get: {operationId: loop, parameters: [{$ref: "#/paths/~1e/get/parameters/0"}]}}
@@ -128,7 +132,8 @@ func TestOneFaultSpoilsNothingElse(t *testing.T) {
 		t.Errorf("tools: %s", got)
 	}
 	wantError(t, catalog.Validate("shared", []byte(`{"q":1}`)), "q: want null | string")
-	for _, want := range []string{"bundle it into one file", "is called twin_2", "twin_2 has a bad schema", `lost is left out: line 8: $ref "#/components/parameters/gone"`, "/d is left out", "loop is left out", "get_h is left out", "does not start with /"} {
+	for _, want := range []string{"bundle it into one file", "is called twin_2", "twin_2 has a bad schema", `lost is left out: line 8: $ref "#/components/parameters/gone"`, "/d is left out", "loop is left out",
+		`"text" is not a type`, "get_h is left out", "does not start with /"} {
 		if all := strings.Join(warnings, "\n"); !strings.Contains(all, want) {
 			t.Errorf("no warning with %q in:\n%s", want, all)
 		}

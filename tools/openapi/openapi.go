@@ -139,7 +139,7 @@ func (l *loader) endpoints() []endpoint {
 			l.warn("%s is left out: %v", path, err)
 		}
 		for method, operation := range item.GetOperations().FromOldest() {
-			name := cmp.Or(operation.OperationId, names.Snake(method+" "+path))
+			name := cmp.Or(strings.TrimSpace(operation.OperationId), names.Snake(method+" "+path))
 			all = append(all, endpoint{operation, item, freeName(name, l.taken), strings.ToUpper(method), path})
 			if given := all[len(all)-1].name; given != name {
 				l.warn("%s names two operations, so %s %s is called %s", name, strings.ToUpper(method), path, given)

@@ -49,7 +49,7 @@ func (op *operation) call(ctx context.Context, args json.RawMessage) (json.RawMe
 	case err != nil:
 		return nil, op.client.transportError(ctx, fmt.Errorf("reading the reply: %w", err))
 	case len(body) > cell.MaxValueBytes:
-		return nil, fmt.Errorf("the reply is over %d MiB: ask for less at a time", cell.MaxValueBytes>>20)
+		return nil, cell.TooLarge("the reply to "+op.method+" "+op.path, cell.MaxValueBytes)
 	}
 	result, err := op.decode(ctx, response.Header, body)
 	if err != nil {

@@ -33,7 +33,7 @@ func TestReplies(t *testing.T) {
 	}
 	for want, handler := range map[string]http.HandlerFunc{
 		"claims to be JSON and is not: {": reply(200, "{", contentType, jsonType),
-		"over 16 MiB":                     reply(200, strings.Repeat("x", cell.MaxValueBytes+1)),
+		"is larger than 16 MiB":           reply(200, strings.Repeat("x", cell.MaxValueBytes+1)),
 		"unexpected EOF":                  reply(200, "[1]", "Content-Length", "9"),
 	} {
 		_, err := call(t.Context(), shop(t, record(t, handler)), "getItem", `{"id":"a"}`)

@@ -1,12 +1,11 @@
 package openapi
 
 import (
-	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
 	yaml "github.com/pb33f/go-yaml"
+	"github.com/tidwall/gjson"
 )
 
 // use is where a schema applies, which changes what it means.
@@ -28,86 +27,6 @@ const (
 	fileSchema = `{"anyOf":[{"type":"string"},{"type":"object","properties":{"base64":{"type":"string"},` +
 		`"filename":{"type":"string"},"type":{"type":"string"}},"required":["base64"],"additionalProperties":false}]}`
 )
-
-// converter turns OpenAPI schemas into self-contained JSON Schema 2020-12.
-type converter struct {
-	doc         *document
-	warn        func(format string, args ...any)
-	definitions map[definitionKey]*definition
-	names       map[*yaml.Node]string
-	taken       map[string]bool
-}
-
-type definitionKey struct {
-	node *yaml.Node
-	use  use
-}
-
-// definition is the target of a $ref. It is converted once, when first needed.
-type definition struct {
-	definitionKey
-	name, json string
-	needs      []*definition
-}
-
-func newConverter(doc *document, warn func(string, ...any)) *converter {
-	return &converter{doc, warn, map[definitionKey]*definition{}, map[*yaml.Node]string{}, map[string]bool{}}
-}
-
-// conversion collects what the schemas of one tool or one definition refer to.
-type conversion struct {
-	*converter
-	use   use
-	needs []*definition
-	nodes int
-}
-
-// finish adds to root the definitions that it needs, nearest first. Past budget
-// bytes they accept anything: in some APIs every type leads to every other, and
-// each tool would carry them all.
-func (c *conversion) finish(root *object, budget int) json.RawMessage {
-	var defs object
-	seen := map[*definition]bool{}
-	for queue := c.needs; len(queue) > 0; queue = queue[1:] {
-		def := queue[0]
-		if seen[def] {
-			continue
-		}
-		if seen[def] = true; budget < 0 {
-			defs.keys, defs.values = append(defs.keys, def.name), append(defs.values, "{}")
-			continue
-		}
-		if def.json == "" {
-			inner := conversion{converter: c.converter, use: def.use}
-			def.json = inner.schema(def.node, 0).String()
-			def.needs = inner.needs
-		}
-		defs.keys, defs.values = append(defs.keys, def.name), append(defs.values, def.json)
-		queue, budget = append(queue, def.needs...), budget-len(def.json)
-	}
-	if defs.keys != nil {
-		root.set("$defs", defs.String())
-	}
-	return json.RawMessage(root.String())
-}
-
-var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
-
-func (c *conversion) reference(ref string) string {
-	key := definitionKey{c.doc.target(ref), c.use}
-	if c.names[key.node] == "" {
-		c.names[key.node] = freeName(unsafeInName.ReplaceAllString(ref[strings.LastIndex(ref, "/")+1:], "_"), c.taken)
-	}
-	if c.definitions[key] == nil {
-		name := c.names[key.node]
-		if c.use == inUpload { // one tool may need the same target for a parameter too
-			name = freeName(name+"_upload", c.taken)
-		}
-		c.definitions[key] = &definition{definitionKey: key, name: name}
-	}
-	c.needs = append(c.needs, c.definitions[key])
-	return quote("#/$defs/" + c.definitions[key].name)
-}
 
 func (c *conversion) schema(node *yaml.Node, depth int) *object {
 	out := &object{}
@@ -164,7 +83,7 @@ func (c *conversion) keyword(schema *yaml.Node, keyword string, value *yaml.Node
 	case "$ref":
 		return c.reference(value.Value)
 	case "type":
-		return typeKeyword(value, isTrue(child(schema, "nullable")))
+		return c.typeKeyword(value, isTrue(child(schema, "nullable")))
 	case "enum":
 		return c.enum(schema, value, depth)
 	case "required":
@@ -186,8 +105,8 @@ func (c *conversion) keyword(schema *yaml.Node, keyword string, value *yaml.Node
 		return quote(value.Value)
 	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
 		"minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties", "minContains", "maxContains":
-		if tag := value.ShortTag(); tag == "!!int" || tag == "!!float" {
-			return scalarJSON(value)
+		if number := strings.Trim(scalarJSON(value), `"`); gjson.Valid(number) && gjson.Parse(number).Type == gjson.Number {
+			return number // quoted or not
 		}
 	case "const", "default", "deprecated", "uniqueItems", "dependentRequired":
 		return c.value(value, depth)
@@ -195,11 +114,16 @@ func (c *conversion) keyword(schema *yaml.Node, keyword string, value *yaml.Node
 	return ""
 }
 
-func typeKeyword(value *yaml.Node, nullable bool) string {
+func (c *conversion) typeKeyword(value *yaml.Node, nullable bool) string {
 	var types []string
 	for _, node := range append([]*yaml.Node{value}, items(value)...) {
-		if name := text(node); slices.Contains([]string{"object", "array", "string", "number", "integer", "boolean", "null"}, name) {
+		switch name := strings.ToLower(text(node)); name {
+		case "object", "array", "string", "number", "integer", "boolean", "null":
 			types = append(types, name)
+		case "", "file":
+		default:
+			c.warn("%q is not a type, so any value is accepted where it is used", text(node))
+			return ""
 		}
 	}
 	if nullable && types != nil && !slices.Contains(types, "null") {

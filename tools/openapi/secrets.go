@@ -87,7 +87,7 @@ func (s secrets) redact(text string) string {
 
 // redactJSON redacts inside the scalars of valid JSON, however they are escaped, and keeps it valid.
 func (s secrets) redactJSON(text string) string {
-	if len(s) == 0 || !(s.in(text) || s.inEscaped(text)) {
+	if len(s) == 0 || (!s.in(text) && !s.inEscaped(text)) {
 		return text
 	}
 	return jsonScalar.ReplaceAllStringFunc(text, func(scalar string) string {

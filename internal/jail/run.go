@@ -144,7 +144,7 @@ func (r *run) converse(ctx context.Context) cell.Outcome {
 			case got.err != nil || got.frame.Op == "":
 				return r.awaitExit(ctx)
 			case got.frame.Op == opDone:
-				return got.frame.outcome()
+				return suggestTools(r.gate, r.code, got.frame.outcome())
 			default:
 				serve(r.gate, Python, got.frame, func(res response) { send(res.forKernel()) })
 			}

@@ -59,7 +59,7 @@ class Kernel:
         self.module: ModuleType = sys.modules["__main__"]
         sys.modules["__main__"] = type(sys)("__main__")
         self.names = vars(sys.modules["__main__"])
-        self.names["json"] = json
+        self.names.update(json=json, __file__=os.path.abspath("cell.py"))
         self.tools = Tools(self.host, "")
         vars(builtins).update(
             tools=self.tools,
@@ -125,6 +125,11 @@ class Kernel:
 
             self.names.setdefault("asyncio", asyncio)
             sluice_loop.install()
+        if sys.version_info >= (3, 14) and ("multiprocessing" in source or "ProcessPool" in source):
+            import multiprocessing
+
+            # The default start method imports the main file again, and a cell has none.
+            multiprocessing.set_start_method("fork", force=True)
         value: Any = None
         for code in parts:
             value = invoke(code, self.names)

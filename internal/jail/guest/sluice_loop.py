@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine
 
@@ -35,6 +36,8 @@ def nested_run(main: Coroutine[Any, Any, Any], **options: Any) -> Any:
     try:
         return plain_run(main, **options)
     finally:
+        if threading.current_thread() is threading.main_thread():
+            asyncio.set_event_loop(loop)  # asyncio.run leaves none
         asyncio._set_running_loop(outer)
         if task:
             asyncio._enter_task(task.get_loop(), task)

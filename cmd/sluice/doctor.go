@@ -66,7 +66,7 @@ func (o *options) examine(ctx context.Context) ([]check, error) {
 	checks := []check{checkJavaScript(ctx, h.config)}
 	sandboxNeeded := h.config.Sandbox != nil
 	// In process, so that the rest is still examined where no worker starts.
-	if err := h.start(func(c *runtime.Config) { c.Sandbox, c.InProcess = o.sandbox.settings(), true }); err != nil {
+	if err := h.start(func(c *runtime.Config) { c.Sandbox, c.InProcess = o.sandbox.settings(c.Store), true }); err != nil {
 		return nil, err
 	}
 	offered, err := h.runtime.Capabilities(ctx)

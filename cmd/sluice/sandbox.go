@@ -12,6 +12,7 @@ import (
 	"github.com/sluice/sluice/internal/jail"
 	"github.com/sluice/sluice/runtime"
 	"github.com/sluice/sluice/sandbox"
+	"github.com/sluice/sluice/snapshot"
 )
 
 // sandboxFlags set up the OS sandbox. Any one of them switches it on, as does a --lang that needs it.
@@ -52,18 +53,19 @@ func (s *sandboxFlags) apply(_ context.Context, _ *host, config *runtime.Config)
 	if s.flags.Changed("sandbox") && !s.on {
 		config.Sandbox = nil
 	} else if wanted {
-		config.Sandbox = s.settings()
+		config.Sandbox = s.settings(config.Store)
 	}
 	return nil
 }
 
-func (s *sandboxFlags) settings() *sandbox.Config {
+func (s *sandboxFlags) settings(store snapshot.Store) *sandbox.Config {
 	config := s.config
 	if s.workspace != "" {
 		config.Workspace = s.workspaceOf
 	}
-	// Nothing would delete the files of a session that expires, or whose name nobody chose.
-	if s.options.session != "" && s.options.sessionTTL == 0 {
+	// Files are kept only where they end with their session: not for one that
+	// expires, that another machine can reset, or whose name nobody chose.
+	if _, local := store.(*stateDir); local && s.options.sessionTTL == 0 && (s.options.session != "" || s.shared) {
 		config.FilesDir = s.filesDir()
 	}
 	return &config

@@ -13,8 +13,9 @@ build: ## build ./sluice
 deps: ## install the programs and npm packages that the tests drive
 	bash .ci/deps
 
+# No result is cached: Go cannot see when a binary that a test builds has changed.
 test: deps ## run every test, with the race detector
-	set -e; for module in $(MODULES); do go -C $$module test $(RACE) -timeout 40m ./...; done
+	set -e; for module in $(MODULES); do go -C $$module test $(RACE) -count 1 -timeout 40m ./...; done
 
 lint: ## check all Go, Python and JavaScript
 	bash .ci/lint $(MODULES)

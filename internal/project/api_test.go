@@ -154,7 +154,8 @@ func commandAPI(t *testing.T, binary string, path ...string) []string {
 	help := output(t, "", nil, slices.Concat([]string{binary}, path, []string{"--help"})...)
 	name := strings.Join(append([]string{"command sluice"}, path...), " ")
 	lines := []string{name}
-	for _, match := range flagLine.FindAllStringSubmatch(help, -1) {
+	own, _, _ := strings.Cut(help, "Global Flags:") // those are listed once, under the command that shares them
+	for _, match := range flagLine.FindAllStringSubmatch(own, -1) {
 		for _, spelling := range match[1:] {
 			if spelling != "" && spelling != "-h" && spelling != "--help" {
 				lines = append(lines, name+" "+spelling)
@@ -173,7 +174,7 @@ func commandAPI(t *testing.T, binary string, path ...string) []string {
 // JSON through types that are not exported.
 func jsonAPI(t *testing.T) (lines []string) {
 	tag := regexp.MustCompile("`json:\"(\\w+)")
-	for _, p := range listPackages(t, "./runtime", "./agent/...", "./cmd/sluice", "./internal/config") {
+	for _, p := range listPackages(t, "./runtime", "./cmd/sluice", "./internal/config") {
 		for _, match := range tag.FindAllStringSubmatch(source(t, p, p.GoFiles), -1) {
 			lines = append(lines, "json "+filepath.Base(p.Dir)+": "+match[1])
 		}

@@ -92,8 +92,9 @@ class Host:
     def dispatch(self, frame: dict[str, Any]) -> None:
         if "code" in frame:
             self.cells.put(frame)
-        elif deliver := self.waiting.pop(frame["id"], None):
+        elif deliver := self.waiting.get(frame["id"]):
             deliver(frame)
+            self.waiting.pop(frame["id"], None)  # only now, so that busy covers the delivery
 
     def write(self, frame: bytes) -> None:
         with self.writing:

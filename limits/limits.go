@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Unlimited, in any field of [Limits], switches that limit off.
+// Unlimited switches a limit off. Any field of [Limits] can hold it.
 const Unlimited = -1
 
 // Limits bounds one cell. A zero field means the default.

@@ -86,7 +86,7 @@ func (in *Interpreter) explain(thrown goja.Value) *cell.Failure {
 	in.vm.Try(func() {
 		err, ok := thrown.(*goja.Object)
 		if !ok || kindOf(err) != errorObject {
-			failure.Message = "threw " + clip(in.encodeThrown(thrown), maxMessage)
+			failure.Message, failure.Line = "threw "+clip(in.encodeThrown(thrown), maxMessage), in.run.throwLine()
 			return
 		}
 		name, message := text(err.Get("name")), text(err.Get("message"))

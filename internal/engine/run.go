@@ -47,12 +47,13 @@ type run struct {
 	replaying bool
 	answers   []journal.Answer // still to be replayed
 
-	main     *goja.Promise
-	value    *valueWriter // once main is fulfilled
-	settled  bool
-	closing  bool // the End event has come: new calls go nowhere
-	outcome  cell.Outcome
-	mistakes mistakes
+	main      *goja.Promise
+	throwLine func() int
+	value     *valueWriter // once main is fulfilled
+	settled   bool
+	closing   bool // the End event has come: new calls go nowhere
+	outcome   cell.Outcome
+	mistakes  mistakes
 
 	calls    []*pendingCall // by position; nil once answered
 	inFlight int
@@ -133,6 +134,7 @@ func (in *Interpreter) launch() {
 		r.settled, r.outcome.Failure = true, failure
 		return
 	}
+	r.throwLine = compiled.ThrowLine
 	in.note(compiled.Note)
 	in.opaque = in.opaque || compiled.Opaque
 	for source, form := range compiled.Functions {

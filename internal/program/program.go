@@ -27,6 +27,9 @@ type Program struct {
 	Opaque bool
 	// Note is a remark for the model, or "".
 	Note string
+	// ThrowLine returns the line of the cell's only statement that can throw
+	// something other than a new object, or 0. Such a value carries no stack.
+	ThrowLine func() int
 }
 
 // Compile compiles a cell. Stack frames in it have name as their file. With
@@ -48,7 +51,7 @@ func Compile(name, source string, session bool) (*Program, *cell.Failure) {
 }
 
 func compile(t *tree, session bool) (*Program, *cell.Failure) {
-	compiled := &Program{}
+	compiled := &Program{ThrowLine: t.throwLine}
 	body := t.function.Body
 	if session {
 		compiled.Functions, compiled.Opaque = classify(t)
@@ -123,6 +126,24 @@ func uncalledMain(t *tree) *ast.Identifier {
 		return nil
 	}
 	return main
+}
+
+func (t *tree) throwLine() (line int) {
+	several := contains(t.function, func(node any) bool {
+		throw, ok := node.(*ast.ThrowStatement)
+		if !ok {
+			return false
+		}
+		if _, isNew := throw.Argument.(*ast.NewExpression); isNew || line != 0 {
+			return !isNew
+		}
+		line = t.line(int(throw.Throw) - t.file.Base())
+		return false
+	})
+	if several {
+		return 0
+	}
+	return line
 }
 
 // lastStatement returns the index of the last statement that does something, or -1.

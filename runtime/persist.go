@@ -30,11 +30,25 @@ func (s *session) read(ctx context.Context) error {
 			return s.storeError("open", err)
 		}
 	}
-	if s.expired(stored) {
-		stored = &state.State{Notes: []string{"the session had expired, so its variables are gone"}}
+	gone := s.expired(stored) || version == "" && s.version != ""
+	if gone {
+		stored = &state.State{Notes: []string{"the session had expired or been reset, so its variables are gone"}}
 	}
-	s.replace(stored, version)
+	if s.replace(stored, version); gone {
+		return s.resetSandbox()
+	}
 	return nil
+}
+
+// resetSandbox removes the session's files, also those that an earlier process left.
+func (s *session) resetSandbox() error {
+	if s.rt.jail == nil {
+		return nil
+	}
+	if s.sandbox == nil {
+		s.sandbox = s.rt.jail.Session(s.name)
+	}
+	return s.sandbox.Reset()
 }
 
 func (s *session) expired(stored *state.State) bool {

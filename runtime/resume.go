@@ -141,7 +141,7 @@ func decide(calls []bridge.Call, request ResumeRequest) (map[int]script.Verdict,
 		position, waits := positions[id]
 		switch {
 		case !waits:
-			return nil, fmt.Errorf("no call with the id %q is pending", id)
+			return nil, notPendingError(id)
 		case i < len(request.Approve):
 			verdicts[position] = script.Verdict{Status: bridge.Running}
 		case verdicts[position].Status == bridge.Running:
@@ -157,3 +157,11 @@ func decide(calls []bridge.Call, request ResumeRequest) (map[int]script.Verdict,
 	}
 	return verdicts, nil
 }
+
+// notPendingError is an ErrNotPaused about one call, which somebody else may have answered.
+type notPendingError string
+
+func (id notPendingError) Error() string {
+	return fmt.Sprintf("no call with the id %q is pending", string(id))
+}
+func (notPendingError) Unwrap() error { return ErrNotPaused }

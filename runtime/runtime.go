@@ -39,7 +39,7 @@ var (
 	ErrClosed = pool.ErrClosed
 	// ErrPaused refuses a new cell while an earlier one waits for approval.
 	ErrPaused = errors.New("a cell of this session waits for approval: resume it, or reset the session")
-	// ErrNotPaused refuses a resume when no cell waits.
+	// ErrNotPaused refuses a resume when no cell waits, or not on a call that it names.
 	ErrNotPaused = errors.New("no cell of this session waits for approval, so there is nothing to resume")
 	// ErrSnapshotCorrupt says that a snapshot is truncated, damaged, or not a snapshot. It is left untouched.
 	ErrSnapshotCorrupt = state.ErrCorrupt

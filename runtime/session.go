@@ -207,13 +207,7 @@ func (s *Session) Reset(ctx context.Context) error {
 			return fmt.Errorf("cannot reset session %q: %w", shared.name, err)
 		}
 		shared.replace(new(state.State), "")
-		if shared.rt.jail != nil && shared.sandbox == nil {
-			shared.sandbox = shared.rt.jail.Session(shared.name) // an earlier process may have left a workspace
-		}
-		if shared.sandbox != nil {
-			return shared.sandbox.Reset()
-		}
-		return nil
+		return shared.resetSandbox()
 	})
 }
 

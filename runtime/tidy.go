@@ -73,8 +73,13 @@ func (rt *Runtime) deleteExpired(ctx context.Context, info snapshot.Info) error 
 		}
 		defer unlock()
 	}
-	if err := rt.store.Delete(ctx, info.Name, info.Version); !errors.Is(err, snapshot.ErrConflict) {
+	err := rt.store.Delete(ctx, info.Name, info.Version)
+	if errors.Is(err, snapshot.ErrConflict) {
+		return nil
+	} else if err != nil || rt.jail == nil {
 		return err
 	}
-	return nil
+	files := rt.jail.Session(info.Name)
+	defer files.Close()
+	return files.Reset()
 }

@@ -51,7 +51,7 @@ func (g *awaitGuard) Get(key string) goja.Value {
 	case "then", "constructor", "catch", "finally":
 		return nil
 	}
-	if in.run == nil || in.builtin("Object.prototype").Get(key) != nil {
+	if in.run == nil || in.objectPrototype.Get(key) != nil {
 		return nil
 	}
 	if !g.strict {

@@ -171,6 +171,8 @@ func (s *survey) walk(root string) uint64 {
 		}
 		w.write(strconv.FormatBool(baseOf(object).isExtensible()))
 		properties = s.all(object, properties[:0])
+		// goja moves a function's prototype property when it is first read.
+		slices.SortStableFunc(properties, func(a, b property) int { return strings.Compare(a.key.String(), b.key.String()) })
 		for _, p := range properties {
 			w.property(p, at)
 		}

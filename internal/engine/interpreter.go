@@ -45,9 +45,10 @@ type Interpreter struct {
 	library  *globals.Set
 	lazy     map[string]goja.Value
 
-	reflectGet native
-	newProxy   goja.Constructor
-	getRow     goja.Value // the get trap of every lazy row
+	objectPrototype *goja.Object
+	reflectGet      native
+	proxyClass      *goja.Object
+	getRow          goja.Value // the get trap of every lazy row
 
 	constants map[string]constant
 	last      goja.Value // _, or nil
@@ -73,8 +74,9 @@ func New(host Host) *Interpreter {
 	vm.SetRandSource(in.random)
 	vm.SetPromiseRejectionTracker(in.trackRejection)
 	in.library = globals.Install(vm, globals.Host{Now: in.now, Elapsed: in.sinceOrigin, Random: in.random, Print: in.print})
+	in.objectPrototype = vm.NewObject().Prototype()
 	in.reflectGet = callable(in.builtin("Reflect.get"))
-	in.newProxy, _ = goja.AssertConstructor(in.builtin("Proxy"))
+	in.proxyClass = in.builtin("Proxy")
 	in.replaceJSON()
 	in.replaceSort()
 	in.watchPromises()

@@ -32,7 +32,7 @@ type rowField struct {
 
 func (in *Interpreter) newRow(text string, bigInts bool) *goja.Object {
 	r := &row{in: in, text: text, target: in.vm.NewObject(), bigInts: bigInts}
-	proxy, err := in.newProxy(nil, r.target, in.vm.NewDynamicObject(r))
+	proxy, err := in.vm.New(in.proxyClass, r.target, in.vm.NewDynamicObject(r))
 	must(err)
 	return proxy
 }

@@ -116,13 +116,19 @@ func (in *Interpreter) maker(name string) func() goja.Value {
 }
 
 func (in *Interpreter) queueMicrotask(call goja.FunctionCall) goja.Value {
-	task := in.callback("queueMicrotask", call.Argument(0))
+	task := callable(call.Argument(0))
+	if task == nil {
+		panic(in.vm.NewTypeError("queueMicrotask needs a function"))
+	}
 	promise, resolve, _ := in.vm.NewPromise()
+	must(resolve(goja.Undefined()))
 	invoke(callable(in.builtin("Promise.prototype.then")), in.vm.ToValue(promise), in.vm.ToValue(func(goja.FunctionCall) goja.Value {
-		in.runTask(task)
+		// A goja.Callable would run the jobs behind this one before returning.
+		if exception := in.vm.Try(func() { invoke(task, goja.Undefined()) }); exception != nil {
+			in.fail(exception.Value())
+		}
 		return goja.Undefined()
 	}))
-	must(resolve(goja.Undefined()))
 	return goja.Undefined()
 }
 

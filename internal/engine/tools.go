@@ -79,7 +79,7 @@ func (n namespace) Get(key string) goja.Value {
 	if answer.Found != "" {
 		return n.in.member(answer.Found)
 	}
-	if answer.Problem != "" && n.in.builtin("Object.prototype").Get(key) == nil {
+	if answer.Problem != "" && n.in.objectPrototype.Get(key) == nil {
 		n.in.run.mistakes.unknownTool = mistake{key: key, text: answer.Problem, frames: n.in.frames()}
 	}
 	return nil

@@ -127,16 +127,18 @@ func (e *encoder) writeSpecial(object *goja.Object, kind kind) bool {
 
 // writeTagged writes an object that has a class and no fields: an iterator's items, or else its text.
 func (e *encoder) writeTagged(object *goja.Object, kind kind) bool {
-	if kind == plainObject && len(baseOf(object).storedNames()) > 0 {
+	if kind == plainObject && object.Prototype() == e.in.objectPrototype {
 		return false
 	}
 	tag := text(object.GetSymbol(goja.SymToStringTag))
+	toString := object.Get("toString")
+	hasText := callable(toString) != nil && !toString.SameAs(e.in.builtin("Object.prototype.toString"))
 	switch {
-	case tag == "" || len(object.Keys()) > 0:
+	case tag == "" && !hasText || len(object.Keys()) > 0:
 		return false
 	case strings.Contains(tag, "Iterator"):
 		e.writeObject(invoke(callable(e.in.builtin("Array.from")), e.in.builtin("Array"), object).ToObject(e.in.vm))
-	case object.String() == "[object "+tag+"]":
+	case !hasText:
 		e.writeMark("["+tag+"]", "a "+tag)
 	default:
 		e.writeString(e.in.vm.ToValue(object.String()))

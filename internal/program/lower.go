@@ -52,7 +52,10 @@ func parseLowered(name, source string) (*tree, *cell.Failure) {
 		}
 		at := offset(wrapperOpen+source, problem.Location) - len(wrapperOpen)
 		if failure.Line = min(problem.Location.Line, lastLine); at < 0 || at >= len(source) {
-			failure.Message = endProblem(name, source)
+			// A string cannot go on in the next line, which is where the wrapper goes on.
+			if problem.Location.Line > strings.Count(source, "\n")+1 {
+				failure.Message = endProblem(name, source)
+			}
 			return nil, failure
 		}
 		at = moduleKeyword(source, at)

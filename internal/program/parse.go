@@ -38,7 +38,7 @@ func lazyPattern(expression string) func() *regexp.Regexp {
 
 var (
 	openingFence  = lazyPattern("^\\s*(```+|~~~+)(?:[ \t]*[\\w+#.-]+[^\r\n`]*\r?\n|(?:js|javascript|ts|typescript) )?")
-	typeArguments = lazyPattern("[\\w$]\\s*<[^;]*[^=;]>\\s*[(`]")
+	typeArguments = lazyPattern("[\\w$]<[^;]*[^=; ]>[(`]")
 	objectStart   = lazyPattern(`(?m)(?:^|;[ \t]*)\{|\A\s*(?:\{|(?:async\s+)?function\s*\*?\s*\()`)
 )
 
@@ -120,6 +120,7 @@ func parseAny(name, source string, lower bool) (*tree, *cell.Failure) {
 }
 
 // mayHoldTypeArguments spots f<T>(x), which also parses as two comparisons.
+// Spaced out, as in [a < b, c > (d)], it is taken for comparisons.
 func (t *tree) mayHoldTypeArguments(source string) bool {
 	return strings.Contains(source, "<") && typeArguments().MatchString(source) && contains(t.function, func(node any) bool {
 		binary, ok := node.(*ast.BinaryExpression)

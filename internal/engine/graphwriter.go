@@ -140,7 +140,10 @@ func (w *graphWriter) symbol(symbol *goja.Symbol) {
 	class := w.in.builtin("Symbol")
 	kind, name := registeredSymbol, invoke(callable(class.Get("keyFor")), class, symbol)
 	if goja.IsUndefined(name) {
-		kind, name = uniqueSymbol, symbol.ToObject(w.in.vm).Get("description")
+		kind = uniqueSymbol
+		if description := symbol.ToObject(w.in.vm).Get("description"); description != nil {
+			name = description
+		}
 		for _, p := range w.all(class, nil) {
 			if p.value == goja.Value(symbol) && p.flags == 0 {
 				kind, name = wellKnownSymbol, p.key

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	wordBeforeCursor = regexp.MustCompile(`[\w$.]*$`)
+	wordBeforeCursor = regexp.MustCompile(`(?:tools[\w$.]*\[(?:"[^"]*)?|[\w$.]*)$`)
 	identifier       = regexp.MustCompile(`^[A-Za-z_$][\w$]*$`)
 )
 
@@ -40,7 +40,7 @@ func (r *repl) candidates(ctx context.Context, head, word string) []string {
 	switch {
 	case head == "" && word[0] == '.':
 		names = []string{".approve", ".exit", ".help", ".reject", ".reset", ".tools", ".vars"}
-	case strings.HasPrefix(word, "tools."):
+	case strings.HasPrefix(word, "tools.") || strings.HasPrefix(word, "tools["):
 		catalog, _ := r.host.scriptTools(ctx) // a nil catalog is empty
 		for _, tool := range catalog.Tools() {
 			names = append(names, toolExpression(catalog, tool))
@@ -74,15 +74,17 @@ func toolExpression(catalog *tools.Catalog, tool tools.Tool) string {
 }
 
 // completions returns the candidates that continue word, each up to its next dot.
+// One in brackets waits until the bracket is typed.
 func completions(word string, candidates []string) []string {
 	var matches []string
 	for _, candidate := range candidates {
 		rest, ok := strings.CutPrefix(candidate, word)
-		if !ok {
+		next := strings.IndexAny(rest, ".[")
+		switch {
+		case !ok, next >= 0 && rest[next] == '[':
 			continue
-		}
-		if dot := strings.IndexAny(rest, ".["); dot >= 0 && rest[dot] == '.' {
-			rest = rest[:dot+1]
+		case next >= 0 && !strings.Contains(word, "["):
+			rest = rest[:next+1]
 		}
 		matches = append(matches, word+rest)
 	}

@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 )
 
@@ -15,12 +15,14 @@ type peer struct {
 	process *exec.Cmd
 	input   io.WriteCloser
 	output  *json.Decoder
+	stderr  *strings.Builder // to be read once the process has ended
 }
 
 func startPeer(folder, name string, w workload) (*peer, error) {
 	// isolated-vm needs --no-node-snapshot.
-	process := exec.Command("node", "--no-node-snapshot", filepath.Join(folder, "main.js"), name)
-	process.Stderr = os.Stderr
+	process := exec.Command("node", "--no-node-snapshot", "--no-warnings", filepath.Join(folder, "main.js"), name)
+	stderr := new(strings.Builder)
+	process.Stderr = stderr
 	input, err := process.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -32,7 +34,7 @@ func startPeer(folder, name string, w workload) (*peer, error) {
 	if err := process.Start(); err != nil {
 		return nil, err
 	}
-	p := &peer{process, input, json.NewDecoder(output)}
+	p := &peer{process, input, json.NewDecoder(output), stderr}
 	if err := json.NewEncoder(input).Encode(w); err != nil {
 		p.Close()
 		return nil, err
@@ -47,7 +49,8 @@ func (p *peer) sample(period time.Duration) (samples []sample, err error) {
 	stuck := time.AfterFunc(period+time.Minute, func() { _ = p.process.Process.Kill() })
 	defer stuck.Stop()
 	if err := p.output.Decode(&samples); err != nil {
-		return nil, fmt.Errorf("its process gave no answer: %w", err)
+		p.Close()
+		return nil, fmt.Errorf("its process gave no answer: %w\n%s", err, p.stderr)
 	}
 	return samples, nil
 }

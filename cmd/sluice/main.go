@@ -72,6 +72,7 @@ func rootCommand(o *options) *cobra.Command {
 
 		replCommand(o),
 		toolsCommand(o),
+		costCommand(o),
 
 		sessionCommand(o),
 		doctorCommand(o),

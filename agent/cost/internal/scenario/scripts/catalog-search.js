@@ -1,0 +1,1 @@
+await Promise.all(["get ticket", "get account", "get subscription"].map(words => searchTools(words)));

@@ -1,0 +1,1 @@
+await tools.get_budget_by_level({ level: "staff" });

@@ -27,7 +27,7 @@ const (
 	maxAttempts = 300 // at one cell
 )
 
-var tightLimits = []string{"--compute-timeout", "500ms", "--max-memory", "32MiB", "--max-tool-calls", "3"}
+var tightLimits = []string{"--compute-timeout", "500ms", "--max-memory", "32MiB", "--max-tool-calls", "3", "--max-workers", "8"}
 
 // excesses are the scripts that blow a limit, and the error that each must give.
 var excesses = [][2]string{

@@ -155,7 +155,11 @@ func (s *session) noteInterruption(ctx context.Context, c *cellRun) {
 		return
 	}
 	current := s.realm.State
-	s.unsaved, current.Notes = true, append(current.Notes, "the previous cell was interrupted"+made)
+	note := "an earlier cell was interrupted" + made
+	if slices.Contains(current.Notes, note) {
+		return
+	}
+	s.unsaved, current.Notes = true, append(current.Notes, note)
 	if s.rt.cfg.AutoSave {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storePatience)
 		defer cancel()

@@ -98,8 +98,15 @@ func (in *Interpreter) explain(thrown goja.Value) *cell.Failure {
 			}
 			return
 		}
+		if strings.HasPrefix(message, "Cannot read property") && strings.HasSuffix(message, "of undefined") {
+			message += " or null" // goja says undefined for both
+		}
 		failure.Message = clip(strings.TrimSuffix(name+": "+message, ": "), maxMessage)
-		if cause, ok := err.Get("cause").(*goja.Object); ok && kindOf(cause) == errorObject {
+		cause, _ := err.Get("cause").(*goja.Object)
+		if all, ok := err.Get("errors").(*goja.Object); ok && cause == nil {
+			cause, _ = all.GetIdx(0).(*goja.Object)
+		}
+		if cause != nil && kindOf(cause) == errorObject {
 			failure.Message += " (cause: " + clip(text(cause.Get("message")), maxNote) + ")"
 		}
 		in.addHint(failure, name, message)

@@ -228,12 +228,18 @@ func (in *Interpreter) runTask(task goja.Callable, args ...goja.Value) {
 	must(err)
 }
 
+// impossibleLength is how goja refuses a size that no memory limit would allow.
+const impossibleLength = "RangeError: Invalid array or string length"
+
 // fail ends the cell with what it threw. After the cell has its outcome, that is only worth a note.
 func (in *Interpreter) fail(thrown goja.Value) {
 	r := in.run
 	r.mistakes.handled(thrown)
 	if failure := in.explain(thrown); r.settled {
 		in.note("uncaught " + brief(failure))
+	} else if failure.Message == impossibleLength {
+		in.Interrupt(cell.OutOfMemory(limits.Unlimited))
+		panic(halt{framesOf(thrown.(*goja.Object))})
 	} else {
 		r.settled, r.outcome.Failure = true, failure
 	}

@@ -81,10 +81,10 @@ func callEntryPoint(t *tree, session bool) (note string) {
 		return ""
 	}
 	if statement, ok := body.List[last].(*ast.ExpressionStatement); ok && isFunction(statement.Expression) {
-		statement.Expression = call(statement.Expression)
+		statement.Expression = callEntry(statement.Expression, statement.Expression)
 		return ""
 	}
-	entry := uncalledMain(t)
+	entry, function := uncalledMain(t)
 	if session {
 		if entry != nil {
 			return "main() was defined but not called"
@@ -92,20 +92,41 @@ func callEntryPoint(t *tree, session bool) (note string) {
 		return ""
 	}
 	if only, ok := body.List[last].(*ast.FunctionDeclaration); ok && last == 0 && len(only.Function.ParameterList.List) == 0 {
-		entry = only.Function.Name
+		entry, function = only.Function.Name, only.Function
 	}
 	if entry != nil {
-		body.List = append(body.List, &ast.ExpressionStatement{Expression: call(entry)})
+		body.List = append(body.List, &ast.ExpressionStatement{Expression: callEntry(entry, function)})
 	}
 	return ""
 }
 
-// uncalledMain returns the name of a top-level main function that nothing mentions again.
-func uncalledMain(t *tree) *ast.Identifier {
-	var main *ast.Identifier
+// callEntry calls a function, with what it expects if it takes tools or {tools}.
+func callEntry(callee, function ast.Expression) ast.Expression {
+	var parameters []*ast.Binding
+	switch f := function.(type) {
+	case *ast.FunctionLiteral:
+		parameters = f.ParameterList.List
+	case *ast.ArrowFunctionLiteral:
+		parameters = f.ParameterList.List
+	}
+	entry := call(callee)
+	if len(parameters) > 0 {
+		boundNames(parameters[0].Target, func(name *ast.Identifier) {
+			if _, whole := parameters[0].Target.(*ast.Identifier); name.Name == "tools" && whole {
+				entry.ArgumentList = []ast.Expression{&ast.Identifier{Name: "tools", Idx: name.Idx}}
+			} else if name.Name == "tools" {
+				entry.ArgumentList = []ast.Expression{&ast.Identifier{Name: "globalThis", Idx: name.Idx}}
+			}
+		})
+	}
+	return entry
+}
+
+// uncalledMain returns a top-level main function that nothing mentions again, and its name.
+func uncalledMain(t *tree) (main *ast.Identifier, function ast.Expression) {
 	consider := func(target ast.Expression, value ast.Expression) {
 		if name, ok := target.(*ast.Identifier); ok && name.Name == "main" && isFunction(value) {
-			main = name
+			main, function = name, value
 		}
 	}
 	for _, statement := range t.function.Body.List {
@@ -123,9 +144,9 @@ func uncalledMain(t *tree) *ast.Identifier {
 		return ok && name != main && name.Name == "main"
 	})
 	if mentioned {
-		return nil
+		return nil, nil
 	}
-	return main
+	return main, function
 }
 
 func (t *tree) throwLine() (line int) {
@@ -212,6 +233,6 @@ func isFunction(expression ast.Expression) bool {
 	return false
 }
 
-func call(callee ast.Expression) ast.Expression {
+func call(callee ast.Expression) *ast.CallExpression {
 	return &ast.CallExpression{Callee: callee, LeftParenthesis: callee.Idx0(), RightParenthesis: callee.Idx0()}
 }

@@ -186,7 +186,7 @@ func (d *driver) exchange(request *wire.Request) (engine.Step, *cell.Failure) {
 	case death != nil:
 		return engine.Step{}, &death.Failure
 	case !report.Step.Done && d.limits.ComputeTimeout != limits.Unlimited && d.entry.Compute > d.limits.ComputeTimeout:
-		// The worker's watchdog sees only long turns.
+		// The worker's watchdog may miss short turns.
 		return engine.Step{}, &cell.Failure{Kind: string(limits.Timeout)}
 	}
 	return report.Step, nil
@@ -274,6 +274,7 @@ func (r reply) event() journal.Event {
 }
 
 func (d *driver) pause() (ending, error) {
+	defer time.AfterFunc(upkeepPatience, d.worker.Kill).Stop()
 	report, death := d.worker.Do(&wire.Request{Op: wire.Trace}, nil)
 	if death != nil {
 		return d.stopped(&death.Failure, false)

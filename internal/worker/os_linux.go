@@ -29,5 +29,6 @@ func capMemory(allowance int64) bool {
 	return unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: most, Max: most}) == nil
 }
 
-// widen lets a large result cross a pipe in few turns. The default size works too.
-func widen(pipe *os.File) { _, _ = unix.FcntlInt(pipe.Fd(), unix.F_SETPIPE_SZ, 1<<20) }
+// widen lets a large result cross a pipe in few turns. The default size
+// works too, and a larger one would eat into the allowance that all of a user's pipes share.
+func widen(pipe *os.File) { _, _ = unix.FcntlInt(pipe.Fd(), unix.F_SETPIPE_SZ, 256<<10) }

@@ -37,7 +37,10 @@ func (s *server) watch() {
 		if quiet++; s.busy || s.turns != seen {
 			quiet = 0
 		}
-		if s.busy && s.turns == seen {
+		if s.memory.overCap() {
+			os.Exit(exitOutOfMemory)
+		}
+		if s.busy {
 			s.inspect()
 		}
 		seen, s.asleep = s.turns, quiet >= restTicks
@@ -53,14 +56,12 @@ func (s *server) watch() {
 	}
 }
 
-// inspect looks at a turn that has lasted an interval or more. The mutex must be held.
+// inspect looks at a turn that is under way. The mutex must be held.
 func (s *server) inspect() {
 	_ = s.conn.Flush() // orphaned notices a broken pipe
 	switch {
 	case s.orphaned():
 		s.interpreter.Interrupt(errAbandoned)
-	case s.memory.overCap():
-		os.Exit(exitOutOfMemory)
 	case !s.guarded || s.interpreter.Interrupted() != nil:
 	case !s.deadline.IsZero() && time.Now().After(s.deadline):
 		s.interpreter.Interrupt(errOverBudget)

@@ -151,10 +151,10 @@ func TestCancelStopsTheScriptAndItsCalls(t *testing.T) {
 	})
 }
 
-type tenantKey struct{}
+type customerKey struct{}
 
 func TestToolsAndPolicyFollowTheContext(t *testing.T) {
-	tenant := func(ctx context.Context) string { return ctx.Value(tenantKey{}).(string) }
+	tenant := func(ctx context.Context) string { return ctx.Value(customerKey{}).(string) }
 	whoami := func(ctx context.Context) (json.RawMessage, error) { return json.Marshal(tenant(ctx)) }
 	rt := open(t, runtime.Config{
 		CatalogFor: func(ctx context.Context) (*tools.Catalog, error) {
@@ -168,7 +168,7 @@ func TestToolsAndPolicyFollowTheContext(t *testing.T) {
 		},
 	})
 	for name, want := range map[string]string{"a": `["a",["admin","only_a","whoami"]]`, "b": `["b",["only_b","whoami"]]`} {
-		result, err := rt.Eval(context.WithValue(t.Context(), tenantKey{}, name), `[await tools.whoami(), Object.keys(tools).sort()]`)
+		result, err := rt.Eval(context.WithValue(t.Context(), customerKey{}, name), `[await tools.whoami(), Object.keys(tools).sort()]`)
 		check(t, err)
 		wantValue(t, result, want)
 	}

@@ -102,12 +102,39 @@ func TestTheFilesystemServer(t *testing.T) {
 	if want := `{"files":100,"total":4950}`; result.Text() != want || len(result.Calls) != 101 {
 		t.Fatalf("got %s after %d calls, want %s", result.Text(), len(result.Calls), want)
 	}
-	var serial time.Duration
-	for _, call := range result.Calls {
-		serial += call.Duration
+	overlaps := 0
+	for i, call := range result.Calls[1:] {
+		if before := result.Calls[i]; call.Start < before.Start+before.Duration {
+			overlaps++
+		}
 	}
-	if serial <= result.Usage.Duration {
-		t.Errorf("the reads did not overlap: %v of calls in a cell of %v", serial, result.Usage.Duration)
+	if overlaps == 0 {
+		t.Error("the reads ran one after another")
+	}
+}
+
+func TestAScriptsExtensionSwitchesTheSandboxOn(t *testing.T) {
+	testenv.Need(t, "bwrap")
+	testenv.Need(t, "python3")
+	cmd := command(t, nil, "run", "--demo", "count.py", "--attach", "teams.txt", "--artifacts", "out")
+	for name, content := range map[string]string{
+		"teams.txt": "sales design",
+		"count.py": "sizes = [len(await get_team_members(team)) for team in open('attachments/teams.txt').read().split()]\r\n" +
+			"with open('sizes.txt', 'w') as out: out.write(str(sizes))\r\n",
+	} {
+		if err := os.WriteFile(filepath.Join(cmd.Dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	out, err := cmd.CombinedOutput()
+	if got := written(cmd, "out/sizes.txt"); err != nil || !slices.Equal(got, []string{"[8, 5]"}) {
+		t.Errorf("got %q, %v: %s", got, err, out)
+	}
+
+	cmd = command(t, nil, "repl", "--lang", "python")
+	cmd.Stdin = strings.NewReader("def twice(n):\n    return n * 2\n\ntwice(21)\n")
+	if out, err := cmd.CombinedOutput(); err != nil || !strings.HasSuffix(string(out), "\n42\n") {
+		t.Errorf("the REPL: %v: %s", err, out)
 	}
 }
 

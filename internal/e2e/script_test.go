@@ -105,7 +105,7 @@ func cmdSluice(ts *testscript.TestScript, _ bool, args []string) {
 
 func cmdCell(ts *testscript.TestScript, _ bool, args []string) {
 	flags, source := args[:len(args)-1], strings.ReplaceAll(args[len(args)-1], "⏎", "\n")
-	runForResult(ts, slices.Concat([]string{"run", "-e", source}, flags))
+	runForResult(ts, slices.Concat([]string{"run", "-e", source, "--compute-timeout", "1m"}, flags)) // roomy, for a loaded machine
 }
 
 func cmdResume(ts *testscript.TestScript, _ bool, args []string) {

@@ -2,8 +2,10 @@ package mcpserver
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"net/url"
+	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -87,9 +89,45 @@ func (x *exchange) runCode(ctx context.Context) (*mcp.CallToolResult, error) {
 	if in.Language != "" && x.asking() == byElicitation {
 		approve = x.elicitingApprover(ctx)
 	}
+	if in.Language == "" && x.scope.state == offer.Named && in.Session == "" && x.mayAsk {
+		return x.runScratch(ctx, in)
+	}
 	result, err := x.runCell(ctx, in, approve, x.progress.event)
 	return x.conclude(ctx, in, result, err)
 }
+
+// runScratch gives a cell that names no session one of its own, in case it
+// pauses: there only its caller can resume it, and the model can read its value
+// after "sluice resume".
+func (x *exchange) runScratch(ctx context.Context, in offer.Input) (*mcp.CallToolResult, error) {
+	t := ticket{Session: scratchPrefix + randomName(), Scratch: true}
+	session, err := x.open(ctx, t.Session)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Close()
+	result, err := in.Run(ctx, x.rt, session, nil, x.progress.event)
+	if err == nil && result.Status == runtime.StatusPaused {
+		return x.settle(ctx, t, result, nil)
+	}
+	x.discard(ctx, session)
+	return x.conclude(ctx, in, result, err)
+}
+
+// discard deletes a session that nobody will ask for, unless a person may still resume it.
+func (s *Server) discard(ctx context.Context, session *runtime.Session) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
+	defer cancel()
+	pending, err := session.Pending(ctx)
+	if err == nil && len(pending) == 0 {
+		err = session.Reset(ctx)
+	}
+	if err != nil {
+		s.logger.WarnContext(ctx, "a finished session was not deleted", "session", session.Name(), "error", err)
+	}
+}
+
+func randomName() string { return strings.ToLower(rand.Text()[:16]) }
 
 func (x *exchange) runCell(ctx context.Context, in offer.Input, approve bridge.Approver, onEvent func(runtime.Event)) (*runtime.Result, error) {
 	if x.scope.state == offer.Named && in.Session == "" {
@@ -112,12 +150,6 @@ func (x *exchange) conclude(ctx context.Context, in offer.Input, result *runtime
 		return nil, err
 	case result.Status != runtime.StatusPaused:
 		return reply(result), nil
-	case x.scope.state == offer.Named && in.Session == "":
-		name, err := x.adopt(ctx, result.Session)
-		if err != nil {
-			return nil, err
-		}
-		return x.settle(ctx, ticket{Session: name, Adopted: true}, result, nil)
 	}
 	return x.settle(ctx, ticket{Session: in.Session}, result, nil)
 }

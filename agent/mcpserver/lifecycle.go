@@ -6,8 +6,10 @@ import (
 	"time"
 )
 
-// replyGrace is how long replies get to reach their clients at the end.
-const replyGrace = 2 * time.Second
+const (
+	replyGrace     = 2 * time.Second // for replies to reach their clients at the end
+	cleanUpTimeout = 5 * time.Second // for deleting a session that has served its purpose
+)
 
 // signal is something that happens once.
 type signal struct {

@@ -2,10 +2,10 @@ package mcpserver
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -20,7 +20,7 @@ const (
 	errSettled   = offer.Mistake("This approval is no longer pending: it was answered elsewhere, or the session was reset. Nothing ran now.")
 
 	maxListedIDs  = 8
-	adoptedPrefix = "paused-"
+	scratchPrefix = "scratch-"
 	earlierNote   = "Your script was not run, because an earlier one was waiting for approval. The earlier one's result:\n"
 )
 
@@ -31,8 +31,8 @@ const (
 type ticket struct {
 	// Session is the name that the model knows; empty over stdio.
 	Session string `json:"session,omitempty"`
-	// Adopted says that the cell had no session until it paused.
-	Adopted bool `json:"adopted,omitempty"`
+	// Scratch says that the request named no session, and Session was made for it.
+	Scratch bool `json:"scratch,omitempty"`
 	// Earlier says that the paused cell is not the one in this request.
 	Earlier bool `json:"earlier,omitempty"`
 	// Live is the id of a sandboxed cell that waits in this process instead.
@@ -53,8 +53,8 @@ func (x *exchange) continueCell(ctx context.Context, in offer.Input) (*mcp.CallT
 	if t.Live != "" {
 		return x.continueLive(ctx, in, t.Live)
 	}
-	adopted := x.scope.state == offer.Named && in.Session == "" && strings.HasPrefix(t.Session, adoptedPrefix)
-	if t.Adopted != adopted || !adopted && t.Session != in.Session {
+	scratch := x.scope.state == offer.Named && in.Session == "" && strings.HasPrefix(t.Session, scratchPrefix)
+	if t.Scratch != scratch || !scratch && t.Session != in.Session {
 		return nil, errBadTicket
 	}
 	return x.settle(ctx, t, nil, x.req.Params.InputResponses)
@@ -77,21 +77,23 @@ func (x *exchange) settle(ctx context.Context, t ticket, paused *runtime.Result,
 		if len(pending) == 0 {
 			return nil, errSettled
 		}
-		if len(answers) == 0 && x.asking() == byInputRequest {
+		// A call that was cut off after its approval needs no answer: any resume fails it.
+		pending = slices.DeleteFunc(pending, func(call bridge.Call) bool { return call.Status == bridge.Unknown })
+		if len(pending) > 0 && len(answers) == 0 && x.asking() == byInputRequest {
 			return t.ask(ctx, pending), nil
 		}
 		if x.asking() == byElicitation {
 			answers = x.elicitAll(ctx, pending)
 		}
 		request, dismissed := x.resumeRequest(ctx, pending, answers)
-		if len(request.Approve)+len(request.Reject) == 0 {
+		if len(pending) > 0 && len(request.Approve)+len(request.Reject) == 0 {
 			return x.waiting(t, session, paused, pending), nil
 		}
 		result, err := session.Resume(ctx, request)
 		switch {
 		case errors.Is(err, runtime.ErrNotPaused):
 			return nil, errSettled
-		case errors.Is(err, runtime.ErrBusy):
+		case errors.Is(err, runtime.ErrBusy) && len(pending) > 0:
 			return x.waiting(t, session, paused, pending), nil
 		case err != nil:
 			return nil, err
@@ -134,10 +136,8 @@ func (x *exchange) resumeRequest(ctx context.Context, pending []bridge.Call, ans
 }
 
 func (x *exchange) finish(ctx context.Context, t ticket, session *runtime.Session, result *runtime.Result) *mcp.CallToolResult {
-	if t.Adopted {
-		if err := session.Reset(ctx); err != nil {
-			x.logger.WarnContext(ctx, "a finished session was not deleted", "session", session.Name(), "error", err)
-		}
+	if t.Scratch {
+		x.discard(ctx, session)
 	}
 	if !t.Earlier {
 		return reply(result)
@@ -155,7 +155,7 @@ func (x *exchange) waiting(t ticket, session *runtime.Session, paused *runtime.R
 	}
 	x.logger.Info("waiting for approval", "session", session.Name(), "calls", len(pending))
 	where := ""
-	if t.Adopted {
+	if t.Scratch {
 		where = fmt.Sprintf(" in session %q", t.Session)
 	}
 	help := fmt.Sprintf("Only the user may answer, by running `%s --approve%s` (or --reject). That finishes the script, so do not repeat it: afterwards its value is _%s.", command, idList(pending), where)
@@ -179,33 +179,3 @@ func idList(calls []bridge.Call) string {
 	}
 	return list.String()
 }
-
-// adopt moves a cell that paused outside any session, and that the runtime
-// therefore stored under a name of its own, among the caller's sessions.
-func (x *exchange) adopt(ctx context.Context, stored string) (name string, err error) {
-	from, err := x.rt.Session(ctx, stored)
-	if err != nil {
-		return "", err
-	}
-	defer from.Close()
-	state, err := from.Snapshot(ctx)
-	if err != nil {
-		return "", err
-	}
-	name = adoptedPrefix + randomName()
-	to, err := x.open(ctx, name)
-	if err != nil {
-		return "", err
-	}
-	defer to.Close()
-	// The original goes first: a call that is pending in two sessions could be sent twice.
-	if err := from.Reset(ctx); err != nil {
-		return "", err
-	}
-	if err := to.Restore(ctx, state); err != nil {
-		return "", err
-	}
-	return name, to.Save(ctx)
-}
-
-func randomName() string { return strings.ToLower(rand.Text()[:16]) }

@@ -43,6 +43,7 @@ type Server struct {
 	opts   Options
 	store  snapshot.Store
 	logger *slog.Logger
+	mayAsk bool // some call might need approval
 
 	heartbeat time.Duration // between progress notifications while nothing happens
 	patience  time.Duration // how long a question waits for its answer
@@ -76,6 +77,7 @@ func New(cfg runtime.Config, opts Options) (*Server, error) {
 		opts:      opts,
 		store:     cfg.Store,
 		logger:    cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),
+		mayAsk:    cfg.PolicyFor != nil || cfg.Policy.Decide != nil || cfg.Policy.AskUnlessReadOnly || len(cfg.Policy.Ask) > 0,
 		heartbeat: 2 * time.Second,
 		patience:  10 * time.Minute,
 		draining:  newSignal(),

@@ -6,19 +6,14 @@ import (
 	"errors"
 	"io"
 	"sync"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/sluice/sluice/agent/internal/offer"
-	"github.com/sluice/sluice/runtime"
 )
 
-const (
-	methodListen   = "subscriptions/listen"
-	cleanUpTimeout = 5 * time.Second
-)
+const methodListen = "subscriptions/listen"
 
 // StdioOptions configures one connection. The zero value is ready to use.
 type StdioOptions struct {
@@ -56,19 +51,6 @@ func (s *Server) ServeStdio(ctx context.Context, in io.ReadCloser, out io.Writer
 		s.discard(ctx, session)
 	}
 	return cmp.Or(ctx.Err(), err)
-}
-
-// discard deletes a connection's session, unless a person may still resume it.
-func (s *Server) discard(ctx context.Context, session *runtime.Session) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanUpTimeout)
-	defer cancel()
-	pending, err := session.Pending(ctx)
-	if err == nil && len(pending) == 0 {
-		err = session.Reset(ctx)
-	}
-	if err != nil {
-		s.logger.WarnContext(ctx, "a closed connection's session was not deleted", "session", session.Name(), "error", err)
-	}
 }
 
 type keptOpen struct{ io.Writer }

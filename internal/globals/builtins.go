@@ -52,15 +52,18 @@ func (s *Set) replaceDate() {
 }
 
 // refuseLegacyGroups makes RegExp.$1 and its kin throw. goja does not keep them,
-// and undefined would pass for a group that did not match.
+// and undefined would pass for a group that did not match. RegExp inherits the
+// getters, because building it here would add half to the cost of Install.
 func (s *Set) refuseLegacyGroups() {
-	refuse := s.function("get", func(goja.FunctionCall) goja.Value {
-		s.throw("TypeError", "RegExp.$1 to $9 are not supported; use the result of match or exec")
-		return nil
+	refuse := s.function("get", func(call goja.FunctionCall) goja.Value {
+		if call.This.SameAs(s.builtin.Get("RegExp")) {
+			s.throw("TypeError", "RegExp.$1 to $9 are not supported; use the result of match or exec")
+		}
+		return goja.Undefined()
 	})
-	constructor := s.intrinsic("RegExp")
+	functions := refuse.Prototype()
 	for _, name := range [...]string{"$1", "$2", "$3", "$4", "$5", "$6", "$7", "$8", "$9"} {
-		check(constructor.DefineAccessorProperty(name, refuse, nil, goja.FLAG_TRUE, goja.FLAG_FALSE))
+		check(functions.DefineAccessorProperty(name, refuse, nil, goja.FLAG_TRUE, goja.FLAG_FALSE))
 	}
 }
 

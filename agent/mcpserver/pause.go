@@ -158,7 +158,7 @@ func (x *exchange) waiting(t ticket, session *runtime.Session, paused *runtime.R
 	if t.Scratch {
 		where = fmt.Sprintf(" in session %q", t.Session)
 	}
-	help := fmt.Sprintf("Only the user may answer, by running `%s --approve%s` (or --reject). That finishes the script, so do not repeat it: afterwards its value is _%s.", command, idList(pending), where)
+	help := fmt.Sprintf("Only the user may answer, by running `%s --approve%s` (or --reject). That finishes the script, so do not repeat it. Ask how it ended: only if it succeeded is its value _%s.", command, idList(pending), where)
 	switch {
 	case t.Earlier:
 		return failure(offer.StillPaused + "\n" + help)

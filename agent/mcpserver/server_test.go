@@ -211,6 +211,13 @@ func TestStdioStateBelongsToTheConnection(t *testing.T) {
 	}
 }
 
+func TestStdioNamesInputThatIsNotTheProtocol(t *testing.T) {
+	err := newWorld(t).server().ServeStdio(t.Context(), io.NopCloser(strings.NewReader("hello\n")), io.Discard, StdioOptions{})
+	if err == nil || !strings.Contains(err.Error(), "MCP client") {
+		t.Errorf("ServeStdio = %v", err)
+	}
+}
+
 func TestStdioAnswersWhatCameBeforeTheEndOfInput(t *testing.T) {
 	in := `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"pipe","version":"1"}}}` + "\n"
 	var out bytes.Buffer

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 
@@ -45,7 +46,9 @@ func (s *Server) ServeStdio(ctx context.Context, in io.ReadCloser, out io.Writer
 	if err != nil {
 		return err
 	}
-	err = connection.Wait()
+	if err = connection.Wait(); err != nil {
+		err = fmt.Errorf("the connection to the MCP client broke: %w", err)
+	}
 	s.abandonLive(Caller(ctx), sc, "")
 	if opts.Session == "" {
 		s.discard(ctx, session)

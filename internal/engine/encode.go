@@ -143,8 +143,8 @@ func (e *encoder) writeObject(object *goja.Object) bool {
 	}
 	e.enter(object)
 	if kind == proxyObject {
-		if r := rowOf(object); r != nil && (r.text != "" && e.replacer == nil) {
-			object, kind = r.plain(), plainObject
+		if r := e.in.rowOf(object); r != nil && e.replacer == nil && r.untouched() {
+			object, kind = r.build(e.in), plainObject // and the row stays small
 		}
 	}
 	switch {

@@ -46,18 +46,21 @@ func reloaded(t testing.TB, in *Interpreter) *Interpreter {
 const gojaParse = "JSON.parse(text, (key, value) => value)"
 
 var (
-	oddKeys    = []string{`"a"`, `"b"`, `"\u0061"`, `"0"`, `"7"`, `"-0"`, `""`, `"__proto__"`, `"constructor"`, `"toJSON"`, `"then"`, `"length"`, `"é"`, `"a.b"`, `"\n"`, `"\ud83d\ude00"`}
-	oddScalars = []string{"null", "true", "0", "-0", "1.50", "1e400", "-3E-2", "12345678901234567890", `""`, `"\"\\\/\b"`, `"東京 and a long tail of text"`}
+	oddKeys    = []string{`"a"`, `"b"`, `"\u0061"`, `"0"`, `"7"`, `"-0"`, `""`, `"__proto__"`, `"constructor"`, `"toJSON"`, `"then"`, `"length"`, `"é"`, `"a.b"`, `":"`, `"東京"`, `"\n"`, `"\ud83d\ude00"`}
+	oddScalars = []string{"null", "true", "0", "-0", "1.50", "1e400", "-3E-2", "12345678901234567890", `""`, `"a"`, `"}{"`, `"\"\\\/\b"`, `"東京 and a long tail of text"`}
 	// Each reads or changes the row R, by the key K.
 	operations = []string{
 		"R[K]", "R[K] === R[K]", "K in R", "Object.hasOwn(R, K)", "Object.keys(R)", "Reflect.ownKeys(R).map(String)", "Object.entries(R)", "({...R})",
-		"Object.getOwnPropertyDescriptor(R, K)", "R[K] = 5", "delete R[K]", "Object(R[K]).mark = 1", "kept.push(R[K]); kept.map(v => v === R[K])",
+		"Object.getOwnPropertyDescriptor(R, K)", "R[K] = 5", "delete R[K]", "if (Object.hasOwn({...R}, K)) Object(R[K]).mark = 1", "if (R[K] instanceof Array) R[K].push(1)", "kept.push(R[K]); kept.map(v => v === R[K])",
 		"Object.freeze(R); Object.isFrozen(R)", "Object.isFrozen(R)", "Object.isSealed(R)", "Object.preventExtensions(R); 0", "Object.isExtensible(R)",
 		"R[tag] = 1", "R[tag]", "Object.getOwnPropertySymbols(R).length", "Object.defineProperty(R, K, {get() { return this === R }, enumerable: true, configurable: true})[K]",
 		"Object.getPrototypeOf(R) === Object.prototype", "Object.setPrototypeOf(R, {inherited: 1}).inherited", "Object.create(R)[K]", "const child = Object.create(R); child[K] = 1; [child, R]",
 		"(() => { const ks = []; for (const k in R) ks.push(k); return ks })()", "JSON.stringify(R)", "JSON.stringify(R, function (k, v) { return this === R ? k : v }, 1)",
 		"structuredClone(R)", "Object.prototype.toString.call(R)", "String(R)", "[typeof R, Array.isArray(R), R instanceof Object]", "new Set([R, R]).size", "data.indexOf(R)",
 		"const {[K]: picked, ...others} = R; [picked, others]", "Object.assign({}, R)", "Object.assign(R, {z: 1})", "[].concat(R).length", "(await R) === R", "R()", "data",
+		"(() => { const ks = []; for (const k in R) { ks.push(k); delete R[K]; R.late = 1 } return ks })()", "new WeakMap([[R, 1]]).get((Object.keys(R), R))",
+		"Object.entries(Object.getOwnPropertyDescriptors(R)).length",
+		"Object.defineProperty(R, tag, {value: 2})[tag]", "Reflect.set(R, K, 1, {})", "'use strict'; R[K] = 1",
 	}
 )
 
@@ -69,7 +72,7 @@ func randomJSON(random *rand.Rand, depth int) string {
 	parts := make([]string, random.IntN(8))
 	for i := range parts {
 		if parts[i] = randomJSON(random, depth+1); !isArray {
-			parts[i] = oddKeys[random.IntN(len(oddKeys))] + " : " + parts[i]
+			parts[i] = oddKeys[random.IntN(len(oddKeys))] + []string{":", ":", ": ", " : "}[random.IntN(4)] + parts[i]
 		}
 	}
 	if isArray {
@@ -79,15 +82,21 @@ func randomJSON(random *rand.Rand, depth int) string {
 }
 
 func TestNoScriptCanTellALazyRow(t *testing.T) {
-	for seed := range uint64(60) {
+	lazyRows := 0
+	defer func() {
+		if lazyRows < 30 {
+			t.Errorf("only %d rows were lazy, so this tests little", lazyRows)
+		}
+	}()
+	for seed := range uint64(150) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		text := "[" + randomJSON(random, 0) + "," + randomJSON(random, 0) + "," + randomJSON(random, 0) + strings.Repeat(" ", lazyFrom) + "]"
 		prelude := fmt.Sprintf("const text = %s, kept = [], tag = Symbol(); const data = ", jsontext.AppendString(nil, text))
 		lazy, plain := New(silentHost{}), New(silentHost{})
 		evaluate(t, lazy, prelude+"JSON.parse(text)")
 		evaluate(t, plain, prelude+gojaParse)
-		if first := lazy.global.Get("data").(*goja.Object).GetIdx(0).(*goja.Object); kindOf(first) != proxyObject {
-			t.Fatal("the rows are not lazy, so this tests nothing")
+		if first := lazy.global.Get("data").(*goja.Object).GetIdx(0).(*goja.Object); kindOf(first) == proxyObject {
+			lazyRows++
 		}
 		var history []string
 		for range 30 {

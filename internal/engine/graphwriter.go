@@ -108,14 +108,14 @@ func (w *graphWriter) node(node goja.Value) {
 		w.builtin(at)
 	} else if kind != proxyObject {
 		w.object(object, kind)
-	} else if r := rowOf(object); r == nil {
+	} else if r := w.in.rowOf(object); r == nil || baseOf(object).hasPrivateFields() {
 		w.unsupported = true
 	} else if r.untouched() {
 		w.headers.byte(tagRow)
 		w.headers.flag(r.bigInts)
 		w.headers.text(r.text)
 	} else {
-		w.object(r.plain(), plainObject)
+		w.object(r.build(w.in), plainObject)
 	}
 }
 

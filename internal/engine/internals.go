@@ -10,11 +10,11 @@ import (
 	"github.com/dop251/goja/unistring"
 )
 
-// This file is the only one that knows how goja lays objects out. It only
-// reads. goja's API cannot tell a plain object from one with private fields or
-// hidden state, and a checkpoint must; reading directly is also what makes a
-// walk of 100,000 objects cheap. Fields are found by name and checked by type,
-// and Supported reports a goja in which they are missing.
+// This file is the only one that knows how goja lays objects out. goja's API
+// cannot tell a plain object from one with private fields or hidden state, and
+// a checkpoint must; reading directly is also what makes a walk of 100,000
+// objects cheap. Fields are found by name and checked by type, and Supported
+// reports a goja in which they are missing.
 
 // kind is what an object really is, whatever its prototype says.
 type kind int
@@ -55,11 +55,13 @@ type field[T any] uintptr
 
 func (f field[T]) of(structure unsafe.Pointer) T { return *(*T)(unsafe.Add(structure, f)) }
 
+func (f field[T]) set(structure unsafe.Pointer, value T) { *(*T)(unsafe.Add(structure, f)) = value }
+
 func find[T any](problem *error, structure reflect.Type, name string) field[T] {
 	f, ok := structure.FieldByName(name)
 	opaquePointer := ok && reflect.TypeFor[T]().Kind() == reflect.UnsafePointer && (f.Type.Kind() == reflect.Pointer || f.Type.Kind() == reflect.Map)
 	if !opaquePointer && (!ok || f.Type != reflect.TypeFor[T]()) {
-		*problem = fmt.Errorf("this version of goja is not supported: %s has no field %s", structure, name)
+		*problem = unsupported(structure, name)
 		return 0
 	}
 	offset := uintptr(0)
@@ -69,17 +71,24 @@ func find[T any](problem *error, structure reflect.Type, name string) field[T] {
 	return field[T](offset)
 }
 
+func unsupported(structure reflect.Type, name string) error {
+	return fmt.Errorf("this version of goja is not supported: %s has no field %s", structure, name)
+}
+
 type layout struct {
 	problem error
 
-	values                             field[map[unistring.String]goja.Value]
-	names                              field[[]unistring.String]
-	extensible                         field[bool]
-	symbols, private                   field[unsafe.Pointer]
-	elements                           field[[]goja.Value]
-	frames                             field[[]goja.StackFrame]
-	source                             field[string]
-	plainType, arrayType, propertyType reflect.Type
+	values                                                field[map[unistring.String]goja.Value]
+	names                                                 field[[]unistring.String]
+	extensible                                            field[bool]
+	symbols, private                                      field[unsafe.Pointer]
+	elements                                              field[[]goja.Value]
+	frames                                                field[[]goja.StackFrame]
+	source                                                field[string]
+	owner, target, class                                  field[*goja.Object]
+	traps                                                 field[*goja.ProxyTrapConfig]
+	handlerField                                          int
+	plainType, arrayType, propertyType, nativeHandlerType reflect.Type
 
 	value                                        field[goja.Value]
 	writable, configurable, enumerable, accessor field[bool]
@@ -88,8 +97,8 @@ type layout struct {
 
 var gojaLayout = sync.OnceValue(func() *layout {
 	l, vm := &layout{}, goja.New()
-	if self, ok := reflect.TypeFor[goja.Object]().FieldByName("self"); !ok || self.Index[0] != 0 {
-		return &layout{problem: fmt.Errorf("this version of goja is not supported: Object has no field self")}
+	if self, ok := reflect.TypeFor[goja.Object]().FieldByName("self"); !ok || self.Index[0] != 0 || self.Type.Kind() != reflect.Interface {
+		return &layout{problem: unsupported(reflect.TypeFor[goja.Object](), "self")}
 	}
 	sample := func(source string) *goja.Object {
 		value, err := vm.RunString(source)
@@ -107,6 +116,16 @@ var gojaLayout = sync.OnceValue(func() *layout {
 	l.elements = find[[]goja.Value](&l.problem, l.arrayType.Elem(), "values")
 	l.frames = find[[]goja.StackFrame](&l.problem, implementation(vm.NewTypeError()).Type().Elem(), "stack")
 	l.source = find[string](&l.problem, implementation(sample("() => {}")).Type().Elem(), "src")
+	l.owner = find[*goja.Object](&l.problem, base, "val")
+	l.class = find[*goja.Object](&l.problem, implementation(sample("new Uint8Array()")).Type().Elem(), "defaultCtor")
+	proxy := implementation(vm.ToValue(vm.NewProxy(frozen, &goja.ProxyTrapConfig{})).(*goja.Object)).Elem()
+	l.target = find[*goja.Object](&l.problem, proxy.Type(), "target")
+	if handler, ok := proxy.Type().FieldByName("handler"); ok {
+		l.handlerField, l.nativeHandlerType = handler.Index[0], proxy.Field(handler.Index[0]).Elem().Type()
+		l.traps = find[*goja.ProxyTrapConfig](&l.problem, l.nativeHandlerType.Elem(), "handler")
+	} else {
+		l.problem = unsupported(proxy.Type(), "handler")
+	}
 	if l.problem != nil {
 		return l
 	}
@@ -203,26 +222,27 @@ func sourceOf(function *goja.Object) string {
 	return b.source.of(b.at)
 }
 
-// hiddenObject follows unexported fields from an object's implementation to another object, or returns nil.
-func hiddenObject(object *goja.Object, path ...string) *goja.Object {
-	at := implementation(object)
-	for _, name := range path {
-		for at.Kind() == reflect.Interface || at.Kind() == reflect.Pointer {
-			at = at.Elem()
-		}
-		if at.Kind() != reflect.Struct {
-			return nil
-		}
-		at = at.FieldByName(name)
+// proxyParts returns a proxyObject's target and, if Go made it, its traps. It runs no trap.
+func proxyParts(proxy *goja.Object) (target *goja.Object, traps *goja.ProxyTrapConfig) {
+	b := baseOf(proxy)
+	if handler := implementation(proxy).Elem().Field(b.handlerField).Elem(); handler.IsValid() && handler.Type() == b.nativeHandlerType {
+		traps = b.traps.of(handler.UnsafePointer())
 	}
-	if !at.IsValid() || at.Type() != reflect.TypeFor[*goja.Object]() {
-		return nil
-	}
-	return (*goja.Object)(at.UnsafePointer())
+	return b.target.of(b.at), traps
 }
 
-// handlerOf returns a proxyObject's handler, without running a trap.
-func handlerOf(proxy *goja.Object) *goja.Object { return hiddenObject(proxy, "handler", "handler") }
-
 // typedArrayClass returns the constructor of a typedArray's element type.
-func typedArrayClass(array *goja.Object) *goja.Object { return hiddenObject(array, "defaultCtor") }
+func typedArrayClass(array *goja.Object) *goja.Object {
+	b := baseOf(array)
+	return b.class.of(b.at)
+}
+
+// become makes a proxy the plain object that it stood for, keeping its
+// identity. The plain object must be new, and is not to be used again.
+func become(proxy, plain *goja.Object) {
+	b := baseOf(plain)
+	b.owner.set(b.at, proxy)
+	b.private.set(b.at, b.private.of(baseOf(proxy).at))
+	// Object's first field is an interface, which is two words.
+	*(*[2]unsafe.Pointer)(unsafe.Pointer(proxy)) = *(*[2]unsafe.Pointer)(unsafe.Pointer(plain))
+}

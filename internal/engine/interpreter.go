@@ -47,8 +47,7 @@ type Interpreter struct {
 
 	objectPrototype *goja.Object
 	reflectGet      native
-	proxyClass      *goja.Object
-	getRow          goja.Value // the get trap of every lazy row
+	rows            *rowKit // nil until there is a lazy row
 
 	constants map[string]constant
 	last      goja.Value // _, or nil
@@ -76,7 +75,6 @@ func New(host Host) *Interpreter {
 	in.library = globals.Install(vm, globals.Host{Now: in.now, Elapsed: in.sinceOrigin, Random: in.random, Print: in.print})
 	in.objectPrototype = vm.NewObject().Prototype()
 	in.reflectGet = callable(in.builtin("Reflect.get"))
-	in.proxyClass = in.builtin("Proxy")
 	in.replaceJSON()
 	in.replaceSort()
 	in.watchPromises()

@@ -66,7 +66,8 @@ func (m mirror) stored(object *goja.Object, list []property) []property {
 	if b.hasSymbols() {
 		for _, key := range m.keys(object) {
 			if _, ok := key.(*goja.Symbol); ok {
-				list = append(list, m.one(object, key))
+				p, _ := m.one(object, key)
+				list = append(list, p)
 			}
 		}
 	}
@@ -80,7 +81,8 @@ func (m mirror) all(object *goja.Object, list []property) []property {
 		return m.stored(object, list)
 	}
 	for _, key := range m.keys(object) {
-		list = append(list, m.one(object, key))
+		p, _ := m.one(object, key)
+		list = append(list, p)
 	}
 	return list
 }
@@ -90,28 +92,32 @@ func (m mirror) keys(object *goja.Object) []goja.Value {
 	return keys
 }
 
-func (m mirror) one(object *goja.Object, key goja.Value) property {
+func (m mirror) one(object *goja.Object, key goja.Value) (p property, exists bool) {
 	if goja.IsString(key) {
 		if p, ok := baseOf(object).stored(unistring.NewFromString(key.String())); ok && p.flags&writable != 0 {
 			p.key = key
-			return p
+			return p, true
 		}
 	}
-	descriptor := baseOf(invoke(m.describe, goja.Undefined(), object, key).ToObject(m.in.vm))
+	described, exists := invoke(m.describe, goja.Undefined(), object, key).(*goja.Object)
+	if !exists {
+		return p, false
+	}
+	descriptor := baseOf(described)
 	field := func(name unistring.String) goja.Value {
 		p, _ := descriptor.stored(name)
 		return p.value
 	}
-	p := property{key: key, value: field("value")}
+	p = property{key: key, value: field("value")}
 	p.flags = flag(field("enumerable").ToBoolean(), enumerable) | flag(field("configurable").ToBoolean(), configurable)
 	if p.value != nil {
 		p.flags |= flag(field("writable").ToBoolean(), writable)
-		return p
+		return p, true
 	}
 	p.flags |= accessor
 	p.getter, _ = field("get").(*goja.Object)
 	p.setter, _ = field("set").(*goja.Object)
-	return p
+	return p, true
 }
 
 func (m mirror) define(object *goja.Object, p property) {

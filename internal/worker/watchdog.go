@@ -74,7 +74,7 @@ func (s *server) inspect() {
 type memoryWatch struct {
 	limit   int64 // on the live heap
 	hardCap int64 // on all memory, where the kernel sets none; 0 for none
-	samples [4]metrics.Sample
+	samples [5]metrics.Sample
 }
 
 const (
@@ -92,7 +92,7 @@ func newMemoryWatch(limit int64) *memoryWatch {
 		limit = math.MaxInt64 / 16
 	}
 	m := &memoryWatch{limit: limit}
-	for i, name := range []string{"/gc/heap/live:bytes", "/memory/classes/heap/objects:bytes", "/memory/classes/total:bytes", "/memory/classes/heap/released:bytes"} {
+	for i, name := range []string{"/gc/heap/live:bytes", "/memory/classes/heap/objects:bytes", "/memory/classes/total:bytes", "/memory/classes/heap/released:bytes", "/gc/heap/allocs:bytes"} {
 		m.samples[i].Name = name
 	}
 	// The collector works harder as the heap nears this, so garbage stays clear of the cap.
@@ -103,12 +103,12 @@ func newMemoryWatch(limit int64) *memoryWatch {
 	return m
 }
 
-type heap struct{ live, allocated, mapped, released int64 }
+type heap struct{ live, allocated, mapped, released, everAllocated int64 }
 
 func (m *memoryWatch) read() heap {
 	metrics.Read(m.samples[:])
 	value := func(i int) int64 { return int64(m.samples[i].Value.Uint64()) } //nolint:gosec // sizes of memory fit
-	return heap{value(0), value(1), value(2), value(3)}
+	return heap{value(0), value(1), value(2), value(3), value(4)}
 }
 
 // exceeded reports whether the live heap is over the limit. It trusts the last
@@ -118,11 +118,14 @@ func (m *memoryWatch) exceeded(thorough bool) bool {
 		return false
 	}
 	most := m.limit + engineBytes
-	if h := m.read(); h.live <= most && (!thorough || h.allocated <= most) {
+	before := m.read()
+	if before.live <= most && (!thorough || before.allocated <= most) {
 		return false
 	}
 	runtime.GC()
-	return m.read().live > most
+	// What the script allocates during a collection counts as live in it, garbage or not.
+	after := m.read()
+	return after.live-(after.everAllocated-before.everAllocated) > most
 }
 
 func (m *memoryWatch) overCap() bool {

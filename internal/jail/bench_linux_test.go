@@ -3,6 +3,7 @@ package jail
 import (
 	"os/exec"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 
@@ -15,21 +16,36 @@ func BenchmarkPython(b *testing.B) {
 	j := newJail(b, sandbox.Config{})
 	for _, code := range []string{"import json", "import asyncio, json"} {
 		b.Run(code, func(b *testing.B) {
-			var bare, boxed []time.Duration
+			var bare, boxed samples
 			for b.Loop() {
-				start := time.Now()
-				must(b, exec.Command(systemPython, "-c", code).Run())
-				bare = append(bare, time.Since(start))
-				start = time.Now()
-				python(b, j, code).value("")
-				boxed = append(boxed, time.Since(start))
+				bare.take(b, func() { must(b, exec.Command(systemPython, "-c", code).Run()) })
+				boxed.take(b, func() { python(b, j, code).value("") })
 			}
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(median(bare), "bare-ms")
-			b.ReportMetric(median(boxed), "sandbox-ms")
-			b.ReportMetric(median(boxed)-median(bare), "extra-ms")
+			b.ReportMetric(median(bare.wall), "bare-ms")
+			b.ReportMetric(median(boxed.wall)-median(bare.wall), "extra-ms")
+			b.ReportMetric(median(bare.cpu), "bare-cpu-ms")
+			b.ReportMetric(median(boxed.cpu)-median(bare.cpu), "extra-cpu-ms")
 		})
 	}
+}
+
+// samples holds processor time too, which a busy machine distorts less.
+type samples struct{ wall, cpu []time.Duration }
+
+func (s *samples) take(b *testing.B, work func()) {
+	start, used := time.Now(), processorTime(b)
+	work()
+	s.wall, s.cpu = append(s.wall, time.Since(start)), append(s.cpu, processorTime(b)-used)
+}
+
+func processorTime(b *testing.B) (total time.Duration) {
+	for _, who := range []int{syscall.RUSAGE_SELF, syscall.RUSAGE_CHILDREN} {
+		var usage syscall.Rusage
+		must(b, syscall.Getrusage(who, &usage))
+		total += time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	return total
 }
 
 func median(times []time.Duration) float64 {

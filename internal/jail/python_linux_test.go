@@ -16,6 +16,7 @@ func TestPythonValues(t *testing.T) {
 	s := newSession(t, sandbox.Config{})
 	for _, c := range [][2]string{
 		{"", ""},
+		{"import gc; gc.isenabled()", "true"},
 		{"x = 1", ""},
 		{"return 3", "3"},
 		{"_ + 1", "4"},

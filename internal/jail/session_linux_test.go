@@ -96,7 +96,7 @@ func TestArtifacts(t *testing.T) {
 	if r := bash(t, j, "touch f{10..59}").has("f42 (over 32 files)", "and 8 more"); len(r.artifacts) != 32 {
 		t.Errorf("%d artifacts", len(r.artifacts))
 	}
-	if r := python(t, j, "f = open('unclosed.txt', 'w'); f.write('kept')").returns("unclosed.txt:text/plain"); string(r.artifacts[0].Data) != "kept" {
+	if r := python(t, j, "def f(): pass\nheld = [open('unclosed.txt', 'w')]; held[0].write('kept')").returns("unclosed.txt:text/plain"); string(r.artifacts[0].Data) != "kept" {
 		t.Errorf("got %q", r.artifacts[0].Data)
 	}
 }

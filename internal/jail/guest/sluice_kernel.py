@@ -7,7 +7,9 @@ it is first used. Nothing here is a security boundary: a cell can change it all.
 from __future__ import annotations
 
 import _ast
+import atexit
 import builtins
+import gc
 import io
 import json
 import os
@@ -60,6 +62,7 @@ class Kernel:
         sys.modules["__main__"] = type(sys)("__main__")
         self.names = vars(sys.modules["__main__"])
         self.names.update(json=json, __file__=os.path.abspath("cell.py"))
+        atexit.register(self.names.clear)  # runs last, and closes what the cell left open
         self.tools = Tools(self.host, "")
         vars(builtins).update(
             tools=self.tools,
@@ -116,8 +119,7 @@ class Kernel:
             return encode({"op": "done", "kind": "size", "message": "the cell's value is larger than 16 MiB"})
         return b'{"op":"done","value":%b}' % data if data else b'{"op":"done"}'
 
-    def evaluate(self, source: str, filename: str) -> Any:
-        parts = compile_cell(source, filename)
+    def preload(self, source: str) -> None:
         if "asyncio" in source:
             import asyncio
 
@@ -130,6 +132,15 @@ class Kernel:
 
             # The default start method imports the main file again, and a cell has none.
             multiprocessing.set_start_method("fork", force=True)
+
+    def evaluate(self, source: str, filename: str) -> Any:
+        try:
+            self.preload(source)
+        finally:
+            if len(self.sources) == 1:
+                gc.freeze()  # what exists so far lives to the end, so the collector need never visit it
+                gc.enable()
+        parts = compile_cell(source, filename)
         value: Any = None
         for code in parts:
             value = invoke(code, self.names)
@@ -158,6 +169,7 @@ class Kernel:
 
 
 if __name__ == "__main__":
+    gc.disable()  # until the first cell
     sluice_listen.hand_over()
     sys.argv = ["cell"]
     sys.path.insert(1, "")

@@ -212,7 +212,7 @@ func (e *encoder) writeFields(object *goja.Object, first []string) {
 		if name, whole := goString(keys[i]); whole {
 			return object.Get(name)
 		}
-		return invoke(e.in.reflectGet, goja.Undefined(), object, keys[i])
+		return e.in.get(object, keys[i], object)
 	})
 }
 

@@ -198,7 +198,7 @@ func (w *graphWriter) contents(object *goja.Object, kind kind) (supported bool) 
 		header.byte(tagRegExp)
 		patterns := w.in.builtin("RegExp.prototype")
 		for _, name := range []string{"source", "flags"} {
-			header.primitive(invoke(w.in.reflectGet, goja.Undefined(), patterns, w.in.vm.ToValue(name), object))
+			header.primitive(w.in.get(patterns, w.in.vm.ToValue(name), object))
 		}
 	case errorObject:
 		header.byte(tagError)
@@ -257,7 +257,7 @@ func (w *graphWriter) typedArray(array *goja.Object) bool {
 	w.headers.byte(tagTypedArray)
 	w.value(&w.headers, class)
 	for _, name := range []string{"buffer", "byteOffset", "length"} {
-		w.value(&w.headers, invoke(w.in.reflectGet, goja.Undefined(), class.Get("prototype"), w.in.vm.ToValue(name), array))
+		w.value(&w.headers, w.in.get(class.Get("prototype"), w.in.vm.ToValue(name), array))
 	}
 	return true
 }

@@ -210,6 +210,15 @@ func plainElements(array *goja.Object) ([]goja.Value, bool) {
 	return elements, int64(len(elements)) == array.Get("length").ToInteger()
 }
 
+// plainElement returns a denseArray's element, or nil if it is missing or has attributes.
+func plainElement(array *goja.Object, index int) goja.Value {
+	b := baseOf(array)
+	if elements := b.elements.of(b.at); index < len(elements) && !b.hasAttributes(elements[index]) {
+		return elements[index]
+	}
+	return nil
+}
+
 // framesOf returns the stack at which an errorObject was made.
 func framesOf(err *goja.Object) []goja.StackFrame {
 	b := baseOf(err)

@@ -46,7 +46,7 @@ type Interpreter struct {
 	lazy     map[string]goja.Value
 
 	objectPrototype *goja.Object
-	reflectGet      native
+	reflectGet      native  // nil until get needs it
 	rows            *rowKit // nil until there is a lazy row
 
 	constants map[string]constant
@@ -74,7 +74,6 @@ func New(host Host) *Interpreter {
 	vm.SetPromiseRejectionTracker(in.trackRejection)
 	in.library = globals.Install(vm, globals.Host{Now: in.now, Elapsed: in.sinceOrigin, Random: in.random, Print: in.print})
 	in.objectPrototype = vm.NewObject().Prototype()
-	in.reflectGet = callable(in.builtin("Reflect.get"))
 	in.replaceJSON()
 	in.replaceSort()
 	in.watchPromises()
@@ -118,6 +117,14 @@ func (in *Interpreter) builtin(path string) *goja.Object {
 		object = object.Get(name).ToObject(in.vm)
 	}
 	return object
+}
+
+// get reads a property whose key Go's strings may not hold, as receiver would.
+func (in *Interpreter) get(object, key, receiver goja.Value) goja.Value {
+	if in.reflectGet == nil {
+		in.reflectGet = callable(in.builtin("Reflect.get"))
+	}
+	return invoke(in.reflectGet, goja.Undefined(), object, key, receiver)
 }
 
 // function returns a JavaScript function that shows no name of ours.

@@ -117,7 +117,7 @@ func (k *rowKit) get(target *goja.Object, key string, receiver goja.Value) goja.
 			target = k.built(target)
 		}
 	}
-	return invoke(k.in.reflectGet, goja.Undefined(), target, k.in.vm.ToValue(key), receiver)
+	return k.in.get(target, k.in.vm.ToValue(key), receiver)
 }
 
 // built makes a row a plain object, and returns it.

@@ -23,7 +23,18 @@ func (in *Interpreter) replaceSort() {
 				return callable(original)(call)
 			}
 			sorted := slices.Clone(elements)
-			(&sorter{compare: compare, spare: make([]goja.Value, len(sorted)/2)}).sort(sorted)
+			if list, ok := in.sortKeys(call.Argument(0).(*goja.Object), sorted); ok {
+				mergeSort(list, func(a, b keyed) bool { return a.key-b.key < 0 })
+				for i := range list {
+					sorted[i] = list[i].value
+				}
+			} else {
+				var pair [2]goja.Value
+				mergeSort(sorted, func(a, b goja.Value) bool {
+					pair = [2]goja.Value{a, b}
+					return compare(goja.FunctionCall{This: goja.Undefined(), Arguments: pair[:]}).ToFloat() < 0
+				})
+			}
 			if name == "sort" {
 				in.writeBack(array, sorted)
 				return array
@@ -52,22 +63,22 @@ func (in *Interpreter) writeBack(array *goja.Object, sorted []goja.Value) {
 	}
 }
 
-type sorter struct {
-	compare native
-	spare   []goja.Value
-	pair    [2]goja.Value
+// shortRun is the most elements that are sorted by insertion.
+const shortRun = 32
+
+// mergeSort is stable. before reports whether a, which came later, must go before b.
+// Asking in this order is what V8 does, which matters to comparators that never return 0.
+func mergeSort[T any](values []T, before func(a, b T) bool) {
+	(&sorter[T]{before, make([]T, len(values)/2)}).sort(values)
 }
 
-// before reports whether a, which came later, must go before b. Asking in this
-// order is what V8 does, which matters to comparators that never return 0.
-func (s *sorter) before(a, b goja.Value) bool {
-	s.pair = [2]goja.Value{a, b}
-	return s.compare(goja.FunctionCall{This: goja.Undefined(), Arguments: s.pair[:]}).ToFloat() < 0
+type sorter[T any] struct {
+	before func(a, b T) bool
+	spare  []T
 }
 
-func (s *sorter) sort(values []goja.Value) {
-	const short = 32
-	if len(values) <= short {
+func (s *sorter[T]) sort(values []T) {
+	if len(values) <= shortRun {
 		s.insert(values)
 		return
 	}
@@ -88,7 +99,7 @@ func (s *sorter) sort(values []goja.Value) {
 }
 
 // insert is a binary insertion sort.
-func (s *sorter) insert(values []goja.Value) {
+func (s *sorter[T]) insert(values []T) {
 	for i := 1; i < len(values); i++ {
 		value, low, high := values[i], 0, i
 		for low < high {

@@ -122,9 +122,28 @@ func (g *Gate) Asking() bool { return g.clock.held() }
 // keeps its place among those in flight until reply returns, which bounds the
 // results that the host holds.
 func (g *Gate) Start(name string, args []byte, reply func(Reply)) {
-	name = clip(name, maxToolName)
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if c := g.accept(name, args); c != nil {
+		c.reply = reply
+		g.enqueue(c)
+	}
+}
+
+// Run is Start on the caller's goroutine, for when no other call is in flight.
+// Its reply means nothing if the cell has ended.
+func (g *Gate) Run(name string, args []byte) Reply {
+	g.mu.Lock()
+	c := g.accept(name, args)
+	if g.mu.Unlock(); c == nil {
+		return Reply{}
+	}
+	return g.run(c)
+}
+
+// accept logs a call, or returns nil because the cell has ended or now ends. The mutex must be held.
+func (g *Gate) accept(name string, args []byte) *call {
+	name = clip(name, maxToolName)
 	switch most := g.cfg.Limits.MaxToolCalls; {
 	case g.ctx.Err() != nil:
 	case most != limits.Unlimited && len(g.log) >= most:
@@ -135,10 +154,11 @@ func (g *Gate) Start(name string, args []byte, reply func(Reply)) {
 		g.Stop(cell.TooLarge("the sum of the arguments of unfinished calls", maxHeldArgs))
 	default:
 		id := g.idPrefix() + strconv.Itoa(len(g.log)+1)
-		c := &call{Call: bridge.Call{ID: id, Tool: name, Args: args}, gate: g, reply: reply}
-		g.log = append(g.log, c)
-		g.enqueue(c)
+		c := &call{Call: bridge.Call{ID: id, Tool: name, Args: args}, gate: g}
+		g.log, g.heldArgs = append(g.log, c), g.heldArgs+len(args)
+		return c
 	}
+	return nil
 }
 
 // StartApproved sends the pending call at index in Config.Earlier, with the
@@ -148,6 +168,7 @@ func (g *Gate) StartApproved(index int, reply func(Reply)) {
 	defer g.mu.Unlock()
 	c := g.log[index]
 	c.Status, c.approved, c.reply = "", true, reply
+	g.heldArgs += len(c.Args)
 	g.enqueue(c)
 }
 
@@ -161,7 +182,6 @@ func (g *Gate) Settle(index int, status bridge.Status, message string) Reply {
 }
 
 func (g *Gate) enqueue(c *call) {
-	g.heldArgs += len(c.Args)
 	g.queue = append(g.queue, c)
 	most := g.cfg.Limits.MaxConcurrency
 	if g.waiting > 0 {

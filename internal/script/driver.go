@@ -40,6 +40,7 @@ type driver struct {
 
 	replies   chan reply
 	calls     int // made so far
+	held      *heldCall
 	inFlight  int
 	pending   int // waiting for approval
 	resumedAt int // how many had been made before the pause
@@ -63,14 +64,13 @@ func (d *driver) replyTo(call int) func(gate.Reply) {
 	}
 }
 
-func (d *driver) Call(tool string, args []byte) {
-	d.gate.Start(tool, args, d.replyTo(d.calls))
-	d.calls++
+func (d *driver) Print(text []byte) {
+	d.release()
+	_, _ = d.output.Write(text) // a capture cannot fail
 }
 
-func (d *driver) Print(text []byte) { _, _ = d.output.Write(text) } // a capture cannot fail
-
 func (d *driver) Ask(question journal.Question, text string) journal.Answer {
+	d.release()
 	answer := answer(d.gate, question, text)
 	if d.reserve(len(answer.Found) + len(answer.Problem)) {
 		d.entry.Answers = append(d.entry.Answers, answer)
@@ -133,7 +133,7 @@ func (d *driver) drive(request *wire.Request) (ending, error) {
 		}
 	}()
 	for {
-		step, failure := d.exchange(request)
+		step, failure := d.turns(request)
 		if failure == nil && step.Done {
 			return d.conclude(step)
 		}

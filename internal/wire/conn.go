@@ -95,6 +95,9 @@ func (c *Conn) Send(message codec.Codable) error {
 	return c.Flush()
 }
 
+// Unread reports whether the start of another message has arrived.
+func (c *Conn) Unread() bool { return c.in.Buffered() > 0 }
+
 // Receive reads one message, whose byte slices are its own to keep.
 func (c *Conn) Receive(message codec.Codable) error {
 	header, err := c.in.Peek(headerSize)

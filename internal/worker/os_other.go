@@ -2,7 +2,10 @@
 
 package worker
 
-import "os"
+import (
+	"io"
+	"os"
+)
 
 func executable() (string, error) { return os.Executable() }
 
@@ -10,3 +13,5 @@ func executable() (string, error) { return os.Executable() }
 func capMemory(int64) bool { return false }
 
 func widen(*os.File) {}
+
+func eager(pipe *os.File) io.Reader { return pipe }

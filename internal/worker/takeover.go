@@ -35,7 +35,7 @@ func init() {
 	runtime.GOMAXPROCS(min(2, runtime.NumCPU())) // each thread's stack may count against the cap
 	debug.SetMaxStack(maxStack * raceFactor)
 	debug.SetTraceback("none")
-	conn := wire.NewConn(os.Stdin, os.Stdout)
+	conn := wire.NewConn(eager(os.Stdin), os.Stdout)
 	os.Stdout = os.Stderr // for goroutines that earlier packages started
 	s := newServer(conn, newMemoryWatch(limit), func() bool {
 		if hungUp() {

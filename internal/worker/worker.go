@@ -37,7 +37,8 @@ type Options struct {
 
 // Handler gets what a running script sends out.
 type Handler interface {
-	Call(tool string, args []byte)
+	// Call is told whether more of the turn has already arrived.
+	Call(tool string, args []byte, more bool)
 	Ask(question journal.Question, text string) journal.Answer
 	Print(text []byte)
 }
@@ -110,7 +111,7 @@ func (w *Worker) startProcess(path string) (err error) {
 	}
 	defer toHost.Close()
 	widen(fromHost)
-	w.conn, w.pipes = wire.NewConn(fromWorker, toWorker), []io.Closer{toWorker, fromWorker}
+	w.conn, w.pipes = wire.NewConn(eager(fromWorker), toWorker), []io.Closer{toWorker, fromWorker}
 	w.cmd = exec.Command(path, workerFlag, strconv.FormatInt(w.MaxMemory, 10)) //nolint:gosec,noctx // the application chose the path
 	w.cmd.Args[0], w.cmd.Env, w.cmd.SysProcAttr = "sluice-worker", []string{}, detached()
 	w.cmd.Stdin, w.cmd.Stdout, w.cmd.Stderr, w.cmd.WaitDelay = fromHost, toHost, &w.stderr, exitPatience
@@ -147,7 +148,7 @@ func (w *Worker) Do(request *wire.Request, handler Handler) (*wire.Message, *Dea
 		case handler == nil:
 			err = codec.ErrMalformed
 		case message.Kind == wire.Call:
-			handler.Call(message.Text, message.Data)
+			handler.Call(message.Text, message.Data, w.conn.Unread())
 		case message.Kind == wire.Print:
 			handler.Print(message.Data)
 		default:

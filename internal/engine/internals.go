@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
 	"sync"
 	"unsafe"
@@ -87,6 +88,9 @@ type layout struct {
 	source                                                field[string]
 	owner, target, class                                  field[*goja.Object]
 	traps                                                 field[*goja.ProxyTrapConfig]
+	template                                              field[unsafe.Pointer]
+	makers                                                field[makers]
+	templateType                                          reflect.Type
 	handlerField                                          int
 	plainType, arrayType, propertyType, nativeHandlerType reflect.Type
 
@@ -126,6 +130,7 @@ var gojaLayout = sync.OnceValue(func() *layout {
 	} else {
 		l.problem = unsupported(proxy.Type(), "handler")
 	}
+	l.findTemplate(implementation(vm.GlobalObject()).Type().Elem())
 	if l.problem != nil {
 		return l
 	}
@@ -140,6 +145,42 @@ var gojaLayout = sync.OnceValue(func() *layout {
 	l.setter = find[*goja.Object](&l.problem, property, "setterFunc")
 	return l
 })
+
+// makers create the properties of one of goja's built-in objects, each on its first use.
+type makers = map[unistring.String]func(*goja.Runtime) goja.Value
+
+func (l *layout) findTemplate(global reflect.Type) {
+	if l.template = find[unsafe.Pointer](&l.problem, global, "tmpl"); l.problem != nil {
+		return
+	}
+	template, _ := global.FieldByName("tmpl")
+	l.templateType = template.Type.Elem()
+	props, ok := l.templateType.FieldByName("props")
+	if want := reflect.TypeFor[makers](); !ok || props.Type.Kind() != reflect.Map || props.Type.Key() != want.Key() || !props.Type.Elem().ConvertibleTo(want.Elem()) {
+		l.problem = unsupported(l.templateType, "props")
+	}
+	l.makers = field[makers](props.Offset)
+}
+
+// watchFirstUse gives the global object makers of its own, and returns what
+// adds a patch to one. Most cells then never pay for patching Date, say.
+func watchFirstUse(global *goja.Object) func(name string, patch func()) {
+	b := baseOf(global)
+	template := reflect.New(b.templateType)
+	template.Elem().Set(reflect.NewAt(b.templateType, b.template.of(b.at)).Elem())
+	own := maps.Clone(b.makers.of(template.UnsafePointer()))
+	b.makers.set(template.UnsafePointer(), own)
+	b.template.set(b.at, template.UnsafePointer())
+	return func(name string, patch func()) {
+		key := unistring.String(name)
+		original := own[key]
+		own[key] = func(vm *goja.Runtime) goja.Value {
+			b.values.of(b.at)[key] = original(vm)
+			patch()
+			return b.values.of(b.at)[key]
+		}
+	}
+}
 
 // Supported reports whether the goja that was linked in is one that the engine
 // understands. Nothing else in this package may be used if it is not.

@@ -72,9 +72,10 @@ func New(host Host) *Interpreter {
 	vm.SetTimeSource(in.now)
 	vm.SetRandSource(in.random)
 	vm.SetPromiseRejectionTracker(in.trackRejection)
-	in.library = globals.Install(vm, globals.Host{Now: in.now, Elapsed: in.sinceOrigin, Random: in.random, Print: in.print})
+	onFirstUse := watchFirstUse(in.builtins)
+	in.library = globals.Install(vm, globals.Host{Now: in.now, Elapsed: in.sinceOrigin, Random: in.random, Print: in.print, OnFirstUse: onFirstUse})
 	in.objectPrototype = vm.NewObject().Prototype()
-	in.replaceJSON()
+	onFirstUse("JSON", in.replaceJSON)
 	in.replaceSort()
 	in.watchPromises()
 

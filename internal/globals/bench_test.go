@@ -2,24 +2,7 @@ package globals_test
 
 import (
 	"testing"
-
-	"github.com/dop251/goja"
-
-	"github.com/sluice/sluice/internal/globals"
 )
-
-func BenchmarkInstall(b *testing.B) {
-	b.Run("bare", func(b *testing.B) {
-		for b.Loop() {
-			goja.New()
-		}
-	})
-	b.Run("installed", func(b *testing.B) {
-		for b.Loop() {
-			globals.Install(goja.New(), globals.Host{})
-		}
-	})
-}
 
 // BenchmarkCall runs each expression 10,000 times in a new runtime; "loop" is the base line.
 func BenchmarkCall(b *testing.B) {

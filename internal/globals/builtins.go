@@ -19,16 +19,12 @@ func (s *Set) patchBuiltins() {
 	}{
 		{s.prototype("Number"), "toLocaleString", s.deferTo("intl-number.js", "toLocaleString")},
 		{s.prototype("BigInt"), "toLocaleString", s.deferTo("intl-number.js", "toLocaleString")},
-		{s.prototype("Date"), "toLocaleString", s.deferTo("intl-date.js", "toLocaleString")},
-		{s.prototype("Date"), "toLocaleDateString", s.deferTo("intl-date.js", "toLocaleDateString")},
-		{s.prototype("Date"), "toLocaleTimeString", s.deferTo("intl-date.js", "toLocaleTimeString")},
 		{s.prototype("Array"), "toLocaleString", s.deferTo("language.js", "listToLocaleString")},
 		{s.prototype("String"), "localeCompare", s.localeCompare},
 		{s.prototype("String"), "toLocaleUpperCase", s.changeCase(cases.Upper)},
 		{s.prototype("String"), "toLocaleLowerCase", s.changeCase(cases.Lower)},
 		{s.intrinsic("Array"), "fromAsync", s.deferTo("language.js", "fromAsync")},
 		{s.intrinsic("Error"), "captureStackTrace", s.deferTo("language.js", "captureStackTrace")},
-		{s.intrinsic("Math"), "log10", s.log10},
 	} {
 		s.method(stub.on, stub.name, goja.FLAG_FALSE, stub.fn)
 	}
@@ -37,6 +33,9 @@ func (s *Set) patchBuiltins() {
 // replaceDate swaps in a Date that reads text with parseDate, and shares all else with goja's.
 func (s *Set) replaceDate() {
 	builtin, prototype := s.intrinsic("Date"), s.prototype("Date")
+	for _, name := range [...]string{"toLocaleString", "toLocaleDateString", "toLocaleTimeString"} {
+		s.method(prototype, name, goja.FLAG_FALSE, s.deferTo("intl-date.js", name))
+	}
 	parse := s.function("parse", func(call goja.FunctionCall) goja.Value {
 		return s.vm.ToValue(parseDate(call.Argument(0).String()))
 	})

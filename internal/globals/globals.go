@@ -20,6 +20,8 @@ type Host struct {
 	Elapsed func() float64    // milliseconds for performance.now; throws likewise
 	Random  func() float64    // in [0, 1)
 	Print   func(text string) // console output, newline included
+	// OnFirstUse arranges for patch to run just before a built-in global is first read.
+	OnFirstUse func(global string, patch func())
 }
 
 // Set is the globals of one runtime. Like the runtime, it is for one goroutine
@@ -39,7 +41,8 @@ type Set struct {
 func Install(vm *goja.Runtime, host Host) *Set {
 	s := &Set{vm: vm, host: host, builtin: vm.GlobalObject()}
 	s.patchBuiltins()
-	s.replaceDate()
+	host.OnFirstUse("Date", s.replaceDate)
+	host.OnFirstUse("Math", func() { s.method(s.intrinsic("Math"), "log10", goja.FLAG_FALSE, s.log10) })
 	s.refuseLegacyGroups()
 	return s
 }

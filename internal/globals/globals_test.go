@@ -34,10 +34,11 @@ func newScript(t testing.TB) *script {
 	t.Helper()
 	s := &script{vm: goja.New()}
 	s.set = globals.Install(s.vm, globals.Host{
-		Now:     func() time.Time { s.tick(); return time.Date(2024, 3, 5, 0, 0, 0, 0, time.UTC) },
-		Elapsed: s.tick,
-		Random:  rand.New(rand.NewSource(1)).Float64,
-		Print:   func(text string) { s.output.WriteString(text) },
+		Now:        func() time.Time { s.tick(); return time.Date(2024, 3, 5, 0, 0, 0, 0, time.UTC) },
+		Elapsed:    s.tick,
+		Random:     rand.New(rand.NewSource(1)).Float64,
+		Print:      func(text string) { s.output.WriteString(text) },
+		OnFirstUse: func(_ string, patch func()) { patch() },
 	})
 	lazy := s.vm.CreateObject(s.vm.GlobalObject())
 	for _, name := range globals.Names() {

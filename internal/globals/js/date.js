@@ -1,5 +1,4 @@
-// Puts Node's reading of date text in front of goja's Date. This is the one
-// module that every runtime loads, so it does as little as it can.
+// Puts Node's reading of date text in front of goja's Date.
 
 /** @param {DateConstructor} Builtin @param {(text: string) => number} parse */
 function wrap(Builtin, parse) {

@@ -24,8 +24,8 @@ cross: ## check that everything builds for macOS and Windows, without cgo
 	set -e; for target in darwin/arm64 windows/amd64; do for module in $(MODULES); do \
 		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go -C $$module build ./...; done; done
 
-bench: ## run the benchmarks
-	go test -run '^$$' -bench . -benchmem ./...
+bench: ## time Sluice beside its peers; BENCH='-short -only budget' passes flags
+	bash bench/run.sh $(BENCH)
 
 soak: deps ## run the full soak; SOAK='-cells 20000' makes it smaller
 	go test ./internal/soak -run TestSoak -count 1 -v -timeout 3h -sessions 1000 -cells 100000 -faults 30 $(SOAK)

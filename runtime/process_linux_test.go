@@ -103,7 +103,7 @@ func TestWorkerIsConfinedAndItsDeathRollsBack(t *testing.T) {
 		return nil, syscall.Kill(worker, syscall.SIGKILL)
 	})}}), "s")
 	worker = slices.DeleteFunc(childrenOf(os.Getpid()), func(pid int) bool { return slices.Contains(before, pid) })[0]
-	if status := procFile(worker, "status"); !strings.Contains(status, "Seccomp:\t2") || procFile(worker, "environ") != "" {
+	if status := procFile(worker, "status"); !strings.Contains(status, "Seccomp:\t2") || procFile(worker, "environ") != "GODEBUG=gcstoptheworld=1\x00" {
 		t.Errorf("environment %q, status %s", procFile(worker, "environ"), status)
 	}
 	eval(t, s, counter+"next()")

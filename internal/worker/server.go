@@ -34,6 +34,7 @@ type server struct {
 	busy        bool
 	guarded     bool // a script is running, so the soft stops apply
 	deadline    time.Time
+	bloated     time.Time // when the turn was interrupted for its memory
 	turns       int
 	asleep      bool
 }
@@ -87,7 +88,7 @@ func (s *server) stir() {
 func (s *server) beginTurn(request *wire.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.busy, s.prints, s.deadline = true, 0, time.Time{}
+	s.busy, s.prints, s.deadline, s.bloated = true, 0, time.Time{}, time.Time{}
 	if s.guarded = request.Op <= wire.Replay; request.Budget > 0 {
 		s.deadline = time.Now().Add(request.Budget)
 	}

@@ -16,6 +16,8 @@ const (
 	watchInterval = 10 * time.Millisecond
 	// restTicks is how many quiet intervals pass before the worker gives its spare memory back and sleeps.
 	restTicks = 100
+	// bloatPatience is how long a built-in may ignore the soft stop for memory. It would spend its time collecting.
+	bloatPatience = 250 * time.Millisecond
 )
 
 // errOverBudget is a soft stop. The host knows which of its two time limits the budget stood for.
@@ -62,11 +64,14 @@ func (s *server) inspect() {
 	switch {
 	case s.orphaned():
 		s.interpreter.Interrupt(errAbandoned)
+	case !s.bloated.IsZero() && time.Since(s.bloated) > bloatPatience:
+		os.Exit(exitOutOfMemory)
 	case !s.guarded || s.interpreter.Interrupted() != nil:
 	case !s.deadline.IsZero() && time.Now().After(s.deadline):
 		s.interpreter.Interrupt(errOverBudget)
 	case s.memory.exceeded(false):
 		s.interpreter.Interrupt(cell.OutOfMemory(s.memory.limit))
+		s.bloated = time.Now()
 	}
 }
 
@@ -74,7 +79,7 @@ func (s *server) inspect() {
 type memoryWatch struct {
 	limit   int64 // on the live heap
 	hardCap int64 // on all memory, where the kernel sets none; 0 for none
-	samples [5]metrics.Sample
+	samples [4]metrics.Sample
 }
 
 const (
@@ -84,6 +89,9 @@ const (
 	slackBytes = 24 << 20
 	// A small heap is collected rarely, because a cell's garbage mostly dies with it.
 	gcPercent = 400
+	// pausingCollector is a worker's whole environment. It makes the script wait for each collection: beside
+	// a concurrent one, on a busy machine, it can make enough garbage to reach the cap.
+	pausingCollector = "GODEBUG=gcstoptheworld=1"
 )
 
 func newMemoryWatch(limit int64) *memoryWatch {
@@ -92,7 +100,7 @@ func newMemoryWatch(limit int64) *memoryWatch {
 		limit = math.MaxInt64 / 16
 	}
 	m := &memoryWatch{limit: limit}
-	for i, name := range []string{"/gc/heap/live:bytes", "/memory/classes/heap/objects:bytes", "/memory/classes/total:bytes", "/memory/classes/heap/released:bytes", "/gc/heap/allocs:bytes"} {
+	for i, name := range []string{"/gc/heap/live:bytes", "/memory/classes/heap/objects:bytes", "/memory/classes/total:bytes", "/memory/classes/heap/released:bytes"} {
 		m.samples[i].Name = name
 	}
 	// The collector works harder as the heap nears this, so garbage stays clear of the cap.
@@ -103,12 +111,12 @@ func newMemoryWatch(limit int64) *memoryWatch {
 	return m
 }
 
-type heap struct{ live, allocated, mapped, released, everAllocated int64 }
+type heap struct{ live, allocated, mapped, released int64 }
 
 func (m *memoryWatch) read() heap {
 	metrics.Read(m.samples[:])
 	value := func(i int) int64 { return int64(m.samples[i].Value.Uint64()) } //nolint:gosec // sizes of memory fit
-	return heap{value(0), value(1), value(2), value(3), value(4)}
+	return heap{value(0), value(1), value(2), value(3)}
 }
 
 // exceeded reports whether the live heap is over the limit. It trusts the last
@@ -123,9 +131,7 @@ func (m *memoryWatch) exceeded(thorough bool) bool {
 		return false
 	}
 	runtime.GC()
-	// What the script allocates during a collection counts as live in it, garbage or not.
-	after := m.read()
-	return after.live-(after.everAllocated-before.everAllocated) > most
+	return m.read().live > most
 }
 
 func (m *memoryWatch) overCap() bool {

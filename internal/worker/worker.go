@@ -80,7 +80,7 @@ func startError(err error, stderr string) error {
 		stderr = fmt.Sprintf(" It wrote: %q.", stderr)
 	}
 	return fmt.Errorf("the JavaScript worker did not start: %w.%s A worker runs the init functions of this program's packages "+
-		"with an empty environment. If one cannot bear that, set Config.WorkerPath to a sluice binary of the same version, "+
+		"without its environment variables. If one cannot bear that, set Config.WorkerPath to a sluice binary of the same version, "+
 		"or Config.InProcess for trusted code", err, stderr)
 }
 
@@ -113,7 +113,7 @@ func (w *Worker) startProcess(path string) (err error) {
 	widen(fromHost)
 	w.conn, w.pipes = wire.NewConn(eager(fromWorker), toWorker), []io.Closer{toWorker, fromWorker}
 	w.cmd = exec.Command(path, workerFlag, strconv.FormatInt(w.MaxMemory, 10)) //nolint:gosec,noctx // the application chose the path
-	w.cmd.Args[0], w.cmd.Env, w.cmd.SysProcAttr = "sluice-worker", []string{}, detached()
+	w.cmd.Args[0], w.cmd.Env, w.cmd.SysProcAttr = "sluice-worker", []string{pausingCollector}, detached()
 	w.cmd.Stdin, w.cmd.Stdout, w.cmd.Stderr, w.cmd.WaitDelay = fromHost, toHost, &w.stderr, exitPatience
 	if err := w.cmd.Start(); err != nil {
 		return errors.Join(err, toWorker.Close(), fromWorker.Close())

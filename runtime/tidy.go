@@ -69,7 +69,7 @@ func (rt *Runtime) deleteExpired(ctx context.Context, info snapshot.Info) error 
 		defer cancel()
 		_, unlock, err := locker.Lock(brief, info.Name)
 		if err != nil {
-			return nil //nolint:nilerr // it is in use
+			return nil // it is in use
 		}
 		defer unlock()
 	}

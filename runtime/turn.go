@@ -173,7 +173,8 @@ func (s *session) park() {
 		s.realm.Drop()
 	}
 	if sandbox := s.sandbox; sandbox != nil {
-		for s.rt.sandboxes.Len() >= s.rt.cfg.MaxWorkers && s.rt.sandboxes.EvictOldest(0) {
+		for s.rt.sandboxes.Len() >= s.rt.cfg.MaxWorkers {
+			s.rt.sandboxes.EvictOldest(0)
 		}
 		s.count(0, 1)
 		s.sandboxTicket = s.rt.sandboxes.Park(func() {

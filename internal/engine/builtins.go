@@ -231,8 +231,9 @@ func (in *Interpreter) follow(path []string) *goja.Object {
 	object := in.root(path[0])
 	for _, step := range path[1:] {
 		if object == nil {
-			break
-		} else if step == prototypeStep {
+			return nil
+		}
+		if step == prototypeStep {
 			object = object.Prototype()
 		} else {
 			object, _ = object.Get(step).(*goja.Object)

@@ -106,7 +106,7 @@ func (in *Interpreter) Checkpoint(limit int) (checkpoint Checkpoint, err error) 
 type stream []byte
 
 func (s *stream) byte(b byte)     { *s = append(*s, b) }
-func (s *stream) count(n int)     { *s = binary.AppendUvarint(*s, uint64(n)) } //nolint:gosec // counts are not negative
+func (s *stream) count(n int)     { *s = binary.AppendUvarint(*s, uint64(n)) }
 func (s *stream) float(f float64) { *s = binary.LittleEndian.AppendUint64(*s, math.Float64bits(f)) }
 
 func (s *stream) flag(set bool) {

@@ -219,7 +219,7 @@ func (e *encoder) writeFields(object *goja.Object, first []string) {
 func (e *encoder) keys(object *goja.Object, first []string) []goja.Value {
 	names := object.Keys()
 	if first != nil {
-		names = append(first, slices.DeleteFunc(names, func(name string) bool { return slices.Contains(first, name) })...)
+		names = slices.Concat(first, slices.DeleteFunc(names, func(name string) bool { return slices.Contains(first, name) }))
 	}
 	keys := make([]goja.Value, len(names))
 	for i, name := range names {

@@ -83,7 +83,7 @@ func brief(failure *cell.Failure) string {
 // explain describes what a script threw. Getters on it may run.
 func (in *Interpreter) explain(thrown goja.Value) *cell.Failure {
 	failure := &cell.Failure{Kind: cell.Exception, Message: "the script threw a value that cannot be shown"}
-	in.vm.Try(func() {
+	_ = in.vm.Try(func() { // a getter that throws leaves the message above
 		err, ok := thrown.(*goja.Object)
 		if !ok || kindOf(err) != errorObject {
 			failure.Message, failure.Line = "threw "+clip(in.encodeThrown(thrown), maxMessage), in.run.throwLine()

@@ -122,7 +122,7 @@ func (in *Interpreter) begin(c journal.Cell) *run {
 	in.library.StartCell()
 	in.run = &run{
 		cell: c, file: "cell" + strconv.Itoa(c.Number), maxCalls: limits.Unlimited, started: time.Now(),
-		random: rand.New(rand.NewPCG(c.Seed, uint64(c.Number))), //nolint:gosec // it has to repeat in a replay
+		random: rand.New(rand.NewPCG(c.Seed, uint64(c.Number))),
 	}
 	return in.run
 }

@@ -66,7 +66,7 @@ func (in *Interpreter) ownData(value goja.Value, key string) goja.Value {
 	if !ok {
 		return nil
 	}
-	switch kindOf(object) { //nolint:exhaustive // the others may run code
+	switch kindOf(object) { // the others may run code
 	case plainObject:
 		p, _ := baseOf(object).stored(unistring.String(key))
 		return p.value

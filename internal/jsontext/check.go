@@ -55,7 +55,7 @@ func Check(text []byte, maxDepth int) error {
 // The skip functions take the position of a thing and return the one after it, or -1 if it is malformed.
 
 func at(text []byte, i int) byte {
-	if uint(i) < uint(len(text)) { //nolint:gosec // -1 is meant to wrap
+	if uint(i) < uint(len(text)) {
 		return text[i]
 	}
 	return 0

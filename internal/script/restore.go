@@ -104,13 +104,14 @@ func (r *Realm) replay(ctx context.Context, request *wire.Request, ends bool) er
 	const slowdown = 4 // this machine may be slower or busier than the one that recorded it
 	report, err := r.do(ctx, request, slowdown*request.Entry.Compute+upkeepPatience)
 	var failure *cell.Failure
-	if death, died := errors.AsType[*worker.Death](err); died && !isAccident(err) {
+	switch death, died := errors.AsType[*worker.Death](err); {
+	case died && !isAccident(err):
 		failure = &death.Failure
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else if !report.Step.Broken && report.Step.Done == ends {
+	case !report.Step.Broken && report.Step.Done == ends:
 		return nil
-	} else {
+	default:
 		failure = report.Step.Outcome.Failure
 	}
 	// A limit that was lowered can be raised again, so nothing is given up for it.

@@ -71,7 +71,7 @@ func (c *Conn) AwaitGreeting() error {
 func (c *Conn) Queue(message codec.Codable) {
 	start := len(c.buf)
 	c.buf = codec.Append(append(c.buf, make([]byte, headerSize)...), message)
-	binary.LittleEndian.PutUint32(c.buf[start:], uint32(len(c.buf)-start-headerSize)) //nolint:gosec // the reader refuses what is too long
+	binary.LittleEndian.PutUint32(c.buf[start:], uint32(len(c.buf)-start-headerSize))
 }
 
 // Queued returns how many bytes are held back.

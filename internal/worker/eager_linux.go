@@ -47,7 +47,7 @@ func (p *eagerPipe) Read(into []byte) (int, error) {
 
 // readable does not block, so Go's scheduler need not hear of its system call.
 func readable(fd uintptr) bool {
-	pipe, noWait := unix.PollFd{Fd: int32(fd), Events: unix.POLLIN}, unix.Timespec{} //nolint:gosec // a descriptor is an int
+	pipe, noWait := unix.PollFd{Fd: int32(fd), Events: unix.POLLIN}, unix.Timespec{}
 	ready, _, errno := unix.RawSyscall6(unix.SYS_PPOLL, uintptr(unsafe.Pointer(&pipe)), 1, uintptr(unsafe.Pointer(&noWait)), 0, 0, 0)
 	return errno != 0 || ready > 0
 }

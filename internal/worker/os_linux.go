@@ -25,7 +25,7 @@ func capMemory(allowance int64) bool {
 	if err != nil {
 		return false
 	}
-	most := kib<<10 + uint64(allowance)*raceFactor //nolint:gosec // the allowance is positive
+	most := kib<<10 + uint64(allowance)*raceFactor
 	return unix.Setrlimit(unix.RLIMIT_DATA, &unix.Rlimit{Cur: most, Max: most}) == nil
 }
 

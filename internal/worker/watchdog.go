@@ -39,9 +39,7 @@ func (s *server) watch() {
 		if quiet++; s.busy || s.turns != seen {
 			quiet = 0
 		}
-		if s.memory.overCap() {
-			os.Exit(exitOutOfMemory)
-		}
+		s.memory.enforceCap()
 		if s.busy {
 			s.inspect()
 		}
@@ -115,7 +113,7 @@ type heap struct{ live, allocated, mapped, released int64 }
 
 func (m *memoryWatch) read() heap {
 	metrics.Read(m.samples[:])
-	value := func(i int) int64 { return int64(m.samples[i].Value.Uint64()) } //nolint:gosec // sizes of memory fit
+	value := func(i int) int64 { return int64(m.samples[i].Value.Uint64()) }
 	return heap{value(0), value(1), value(2), value(3)}
 }
 
@@ -134,12 +132,13 @@ func (m *memoryWatch) exceeded(thorough bool) bool {
 	return m.read().live > most
 }
 
-func (m *memoryWatch) overCap() bool {
+func (m *memoryWatch) enforceCap() {
 	if m == nil || m.hardCap == 0 {
-		return false
+		return
 	}
-	h := m.read()
-	return h.mapped-h.released > m.hardCap
+	if h := m.read(); h.mapped-h.released > m.hardCap {
+		os.Exit(exitOutOfMemory)
+	}
 }
 
 // swollen reports whether so much address space is mapped that one large value might no longer fit under the cap.

@@ -112,7 +112,7 @@ func (w *Worker) startProcess(path string) (err error) {
 	defer toHost.Close()
 	widen(fromHost)
 	w.conn, w.pipes = wire.NewConn(eager(fromWorker), toWorker), []io.Closer{toWorker, fromWorker}
-	w.cmd = exec.Command(path, workerFlag, strconv.FormatInt(w.MaxMemory, 10)) //nolint:gosec,noctx // the application chose the path
+	w.cmd = exec.Command(path, workerFlag, strconv.FormatInt(w.MaxMemory, 10))
 	w.cmd.Args[0], w.cmd.Env, w.cmd.SysProcAttr = "sluice-worker", []string{pausingCollector}, detached()
 	w.cmd.Stdin, w.cmd.Stdout, w.cmd.Stderr, w.cmd.WaitDelay = fromHost, toHost, &w.stderr, exitPatience
 	if err := w.cmd.Start(); err != nil {

@@ -7,10 +7,18 @@ import (
 // callPrototype names the prototype of a call's promise among the lazy globals. No identifier can spell it.
 const callPrototype = "call promise"
 
+// tripwire is the one own key of a call's promise, and reading it throws. Without
+// it, spreading the promise or taking its entries would quietly give nothing.
+const tripwire = "missing await"
+
 func (in *Interpreter) newCallPromise() (promise *goja.Object, resolve, reject func(any) error) {
 	p, resolve, reject := in.vm.NewPromise()
 	promise = in.vm.ToValue(p).(*goja.Object)
-	must(promise.SetPrototype(in.lazyGlobal(callPrototype).(*goja.Object)))
+	prototype := in.lazyGlobal(callPrototype).(*goja.Object)
+	must(promise.SetPrototype(prototype))
+	if getter, ok := baseOf(prototype).stored(tripwire); ok {
+		must(promise.DefineAccessorProperty(tripwire, getter.value, nil, goja.FLAG_TRUE, goja.FLAG_TRUE))
+	}
 	return promise, resolve, reject
 }
 
@@ -28,6 +36,10 @@ func (in *Interpreter) newCallPrototype() goja.Value {
 			panic(in.vm.NewTypeError("missing await: a tool call's promise was %s", use.verb))
 		}), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE))
 	}
+	// Kept here, the getter is a built-in to a checkpoint.
+	setHidden(prototype, tripwire, in.function("", func(goja.FunctionCall) goja.Value {
+		panic(in.vm.NewTypeError("missing await: the fields of a tool call's promise were read"))
+	}))
 	return prototype
 }
 

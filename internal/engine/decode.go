@@ -77,9 +77,14 @@ var maxExact = big.NewInt(1 << 53)
 
 func (d decoder) number(json gjson.Result) goja.Value {
 	const alwaysExact = 15 // digits
-	if d.bigInts && len(json.Raw) > alwaysExact {
-		if n, ok := new(big.Int).SetString(json.Raw, 10); ok && n.CmpAbs(maxExact) > 0 {
+	if len(json.Raw) > alwaysExact {
+		n, ok := new(big.Int).SetString(json.Raw, 10)
+		switch {
+		case !ok || n.CmpAbs(maxExact) <= 0:
+		case d.bigInts:
 			return d.in.vm.ToValue(n)
+		case d.in.run != nil && !d.in.run.mistakes.rounded && strconv.FormatFloat(json.Num, 'f', -1, 64) != json.Raw:
+			d.in.run.mistakes.rounded = true
 		}
 	}
 	return d.in.vm.ToValue(json.Num)

@@ -32,6 +32,7 @@ type mistakes struct {
 	unknownTool mistake
 	unawaited   mistake
 	unhandled   []*goja.Promise
+	rounded     bool // JSON.parse lost an integer's digits
 }
 
 func (m *mistakes) handled(reason goja.Value) {
@@ -63,6 +64,9 @@ func (in *Interpreter) noteMistakes() {
 	in.note(m.unknownTool.text)
 	if m.unawaited.key != "" {
 		in.note(brief(&cell.Failure{Message: "missing await? " + m.unawaited.key + " was used on a promise", Line: in.line(m.unawaited.frames)}))
+	}
+	if m.rounded {
+		in.note("JSON.parse rounded an integer beyond 2^53; to copy a result, use structuredClone")
 	}
 	const shown = 2
 	for _, promise := range m.unhandled[:min(len(m.unhandled), shown)] {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 	"unsafe"
@@ -15,18 +16,25 @@ const maxGap = 10
 
 // replaceJSON installs a faster parse, and a stringify that can write a BigInt.
 func (in *Interpreter) replaceJSON() {
-	json := in.builtin("JSON")
-	parse := json.Get("parse")
-	in.replace(json, "parse", 2, func(call goja.FunctionCall) goja.Value {
+	owner := in.builtin("JSON")
+	parse := owner.Get("parse")
+	in.replace(owner, "parse", 2, func(call goja.FunctionCall) goja.Value {
 		if goja.IsString(call.Argument(0)) && goja.IsUndefined(call.Argument(1)) {
 			text := call.Argument(0).String()
 			if jsontext.Check(unsafe.Slice(unsafe.StringData(text), len(text)), cell.MaxJSONDepth) == nil {
 				return in.decode(text, false)
 			}
 		}
+		if object, ok := call.Argument(0).(*goja.Object); ok {
+			text := object.ToString()
+			if strings.Contains(text.String(), "[object Object]") && !json.Valid([]byte(text.String())) {
+				panic(in.errorf("SyntaxError", "JSON.parse was given an object; tool results are already parsed"))
+			}
+			call.Arguments = []goja.Value{text, call.Argument(1)}
+		}
 		return callable(parse)(call) // revivers and errors are goja's
 	})
-	in.replace(json, "stringify", 3, in.stringify)
+	in.replace(owner, "stringify", 3, in.stringify)
 }
 
 func (in *Interpreter) stringify(call goja.FunctionCall) goja.Value {

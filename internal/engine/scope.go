@@ -25,7 +25,11 @@ type declarer struct {
 
 func (d declarer) Set(declaration string, value goja.Value) bool {
 	in := d.in
-	switch keyword, name, _ := strings.Cut(declaration, " "); keyword {
+	keyword, name, _ := strings.Cut(declaration, " ")
+	if name == "tools" && !value.SameAs(in.namespace("")) {
+		in.note("your variable now hides tools in later cells; undo that with: delete globalThis.tools")
+	}
+	switch keyword {
 	case "const":
 		in.declareConstant(name, value)
 	case "var":

@@ -41,7 +41,13 @@ func (in *Interpreter) member(name string) *goja.Object {
 		return in.namespace(name)
 	}
 	return in.toolObject(name, func() *goja.Object {
-		return in.function(name, func(call goja.FunctionCall) goja.Value { return in.callTool(name, call.Argument(0)) })
+		return in.function(name, func(call goja.FunctionCall) goja.Value {
+			// What map and forEach pass after an item is a key, or the item again.
+			if second, isObject := call.Argument(1).(*goja.Object); isObject && !second.SameAs(call.Argument(0)) {
+				panic(in.vm.NewTypeError("%s takes one object, with all of its arguments", name))
+			}
+			return in.callTool(name, call.Argument(0))
+		})
 	})
 }
 

@@ -151,6 +151,31 @@ func TestCancelStopsTheScriptAndItsCalls(t *testing.T) {
 	})
 }
 
+func TestAToolThatIgnoresItsContextHoldsNothingUp(t *testing.T) {
+	backends(t, func(t *testing.T, cfg runtime.Config) {
+		release := make(chan struct{})
+		defer close(release)
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		deaf := func(context.Context) (json.RawMessage, error) { <-release; return nil, nil }
+		cfg.Tools = append(new(fixture).tools(), handler("deaf", deaf), handler("cancel", func(ctx context.Context) (json.RawMessage, error) {
+			cancel()
+			return deaf(ctx)
+		}))
+		s := session(t, open(t, cfg), "s")
+		eval(t, s, "let n = 1")
+		for _, wait := range []string{"await tools.deaf()", "await Promise.all([tools.deaf(), tools.deaf()])"} {
+			result, err := s.Run(t.Context(), runtime.Request{Code: "n = await tools.fx.nonce() + 1; " + wait, Limits: limits.Limits{Timeout: 500 * time.Millisecond}})
+			check(t, err)
+			wantKind(t, result, runtime.KindTimeout)
+		}
+		if _, err := s.Eval(ctx, "n = await tools.fx.nonce() + 1; await tools.cancel()"); !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
+		wantValue(t, eval(t, s, `[n, await Promise.race([tools.deaf(), new Promise(r => setTimeout(r, 1, "timer"))])]`), `[1,"timer"]`)
+	})
+}
+
 type customerKey struct{}
 
 func TestToolsAndPolicyFollowTheContext(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"os/signal"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -30,7 +31,8 @@ const (
 //	-ledger FILE  record, send and crash append their notes to FILE
 //	-pids FILE    append the process id to FILE
 //	-meet FILE    like -pids, and answer nothing until FILE has three lines
-//	-quirk NAME   mute, stubborn, chatty, endless, circular, odd, modern, toolless or doomed
+//	-quirk NAME   mute, stubborn, chatty, endless, circular, odd, modern, toolless,
+//	              listless, flood or doomed
 func Command(flags ...string) (program string, args []string) {
 	program, err := os.Executable()
 	if err != nil {
@@ -116,7 +118,19 @@ func (s *server) write(message string) {
 	if s.quirk == "chatty" {
 		message = "listening...\r\n\n{\"level\":\"info\"}\nworking... " + message + "\r"
 	}
+	if s.quirk == "flood" {
+		message = Flood(message)
+	}
 	fmt.Println(message)
+}
+
+// Flood replaces the word FLOOD by more text than a client reads.
+func Flood(message string) string {
+	before, after, found := strings.Cut(message, "FLOOD")
+	if !found {
+		return message
+	}
+	return before + strings.Repeat("x", 65<<20) + after
 }
 
 func (s *server) answer(r request) string {
@@ -133,7 +147,7 @@ func (s *server) answer(r request) string {
 		return `"result":{"protocolVersion":"2024-11-05","capabilities":{},"serverInfo":{"name":"fixture","version":"1"}}`
 	case r.Method == "initialize" && s.quirk != "modern":
 		return `"result":{"protocolVersion":"2025-06-18","capabilities":{"tools":{"listChanged":true}},"serverInfo":{"name":"fixture","version":"1"}}`
-	case r.Method == "tools/list" && s.quirk != "toolless":
+	case r.Method == "tools/list" && s.quirk != "toolless" && s.quirk != "listless":
 		return `"result":` + s.page(tools, r.Params.Cursor)
 	case r.Method == "tools/call" && named >= 0 && tools[named].run != nil:
 		args := arguments{raw: r.Params.Arguments}

@@ -12,6 +12,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
+
+	"github.com/sluice/sluice/internal/names"
 )
 
 const (
@@ -145,12 +147,18 @@ func (l *link) request(caller context.Context, send func(context.Context) (any, 
 		l.expired.Store(true)
 		return gjson.Result{}, errSessionOver
 	}
+	if raw.overflowed.Load() {
+		return gjson.Result{}, errTooLarge
+	}
 	if refused := refusal(err); refused != nil {
 		return gjson.Result{}, refused
 	}
 	// An answer that the SDK could not decode, say for one odd field, is still an answer.
-	if result := raw.result(); result.IsObject() && !needsInput(result) {
+	switch result := raw.result(); {
+	case result.IsObject() && !needsInput(result):
 		return result, nil
+	case err != nil && result.Exists() && !result.IsObject():
+		return gjson.Result{}, fmt.Errorf("the server's result is not an object: %s", names.Clip(result.Raw, 200))
 	}
 	if err == nil { // it came from the SDK's cache
 		data, err := json.Marshal(decoded)

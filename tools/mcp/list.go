@@ -20,36 +20,34 @@ const (
 	maxListBytes = 64 << 20
 )
 
-// refresh lists the server's tools. On an error the earlier list stays.
-func (u *upstream) refresh(ctx context.Context) error {
-	err := u.listOnce(ctx)
+// list asks the server for its tools, starting it if need be.
+func (u *upstream) list(ctx context.Context) ([]tools.Tool, error) {
+	list, err := u.listOnce(ctx)
 	if errors.Is(err, errSessionOver) {
-		err = u.listOnce(ctx)
+		return u.listOnce(ctx)
 	}
-	return err
+	return list, err
 }
 
-func (u *upstream) listOnce(ctx context.Context) error {
+func (u *upstream) listOnce(ctx context.Context) ([]tools.Tool, error) {
 	l, err := u.connected(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, u.client.config.StartTimeout)
 	defer cancel()
 	entries, err := u.pages(ctx, l)
 	switch {
 	case err == nil:
-		u.list = u.convert(entries)
+		return u.convert(entries), nil
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("it did not list its tools within %v", u.client.config.StartTimeout)
+		return nil, fmt.Errorf("it did not list its tools within %v", u.client.config.StartTimeout)
 	case errors.Is(err, errSessionOver):
-		return err
+		return nil, err
 	case offersNoTools(l):
-		u.list = nil
-	default:
-		return fmt.Errorf("listing its tools: %w", l.explain(err))
+		return nil, nil
 	}
-	return nil
+	return nil, fmt.Errorf("listing its tools: %w", l.explain(err))
 }
 
 // offersNoTools is asked only after a listing fails: some servers have tools and do not say so.

@@ -18,7 +18,6 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
@@ -85,30 +84,38 @@ type Client struct {
 	servers []*upstream
 	warning sync.Mutex
 
-	turn    chan struct{} // held while the lists are refreshed; guards catalog and each server's list
-	catalog *tools.Catalog
+	mu        sync.Mutex // guards what follows, and each server's listing
+	catalog   *tools.Catalog
+	pace      pace
+	relisting sync.WaitGroup
 }
 
 var errClosed = errors.New("mcp: the client is closed")
 
 // Connect starts the servers in parallel and lists their tools. A server that
-// fails is left out with a warning; the error is for a wrong Config, or for
-// ctx ending. ctx bounds only the start: the servers run until [Client.Close].
+// fails is left out with a warning, until [Client.Catalog] finds it working; the
+// error is for a wrong Config, or for ctx ending. ctx bounds only the start: the
+// servers run until [Client.Close].
 func Connect(ctx context.Context, config Config) (*Client, error) {
 	if err := validate(config.Servers); err != nil {
 		return nil, err
 	}
 	config.StartTimeout = cmp.Or(config.StartTimeout, 30*time.Second)
-	c := &Client{config: config, turn: make(chan struct{}, 1)}
+	c := &Client{config: config, pace: usualPace}
 	c.life, c.end = context.WithCancel(context.Background())
 
-	started := make([]*upstream, len(config.Servers))
 	var starting sync.WaitGroup
-	for i, server := range config.Servers {
-		starting.Go(func() { started[i] = c.start(ctx, server) })
+	for _, server := range config.Servers {
+		u := &upstream{client: c, server: server}
+		c.servers = append(c.servers, u)
+		starting.Go(func() { c.start(ctx, u) })
 	}
 	starting.Wait()
-	c.servers = slices.DeleteFunc(started, func(u *upstream) bool { return u == nil })
+	for _, u := range c.servers {
+		if !u.listing.known {
+			u.listing.failed(c.pace) // only now, or a slow neighbour would use the pause up
+		}
+	}
 
 	if err := cmp.Or(ctx.Err(), c.rebuild()); err != nil {
 		_ = c.Close()
@@ -133,77 +140,38 @@ func validate(servers []Server) error {
 	return nil
 }
 
-// start returns nil for a server that does not work.
-func (c *Client) start(ctx context.Context, server Server) *upstream {
-	u := &upstream{client: c, server: server}
-	err := u.refresh(ctx)
+func (c *Client) start(ctx context.Context, u *upstream) {
+	list, err := u.list(ctx)
 	if err == nil {
-		return u
+		u.listing = listing{tools: list, known: true}
+		return
 	}
 	if ctx.Err() == nil {
-		c.warn(fmt.Errorf("server %s is left out: %w", server.Name, err))
+		c.warn(fmt.Errorf("server %s is left out: %w", u.server.Name, err))
 	}
-	u.close()
-	return nil
+	u.disconnect()
 }
 
 // Tools returns the tools as they were last listed. They keep working when
 // their server restarts; to follow changes to the list, use [Client.Catalog].
 func (c *Client) Tools() []tools.Tool {
-	c.turn <- struct{}{}
-	defer func() { <-c.turn }()
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	return c.catalog.Tools()
-}
-
-// Catalog returns the current tools, first asking again any server that has
-// announced a change. It fits runtime.Config.CatalogFor, and returns the same
-// catalog for as long as nothing changes.
-func (c *Client) Catalog(ctx context.Context) (*tools.Catalog, error) {
-	select {
-	case c.turn <- struct{}{}:
-		defer func() { <-c.turn }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	for _, u := range c.servers {
-		if !u.stale.Swap(false) {
-			continue
-		}
-		err := u.refresh(ctx)
-		if err == nil {
-			err = c.rebuild()
-		} else if ctx.Err() != nil {
-			u.stale.Store(true)
-			return nil, ctx.Err()
-		}
-		if err != nil {
-			c.warn(fmt.Errorf("server %s keeps its earlier tools: %w", u.server.Name, err))
-		}
-	}
-	return c.catalog, nil
-}
-
-func (c *Client) rebuild() error {
-	all := slices.Clone(c.config.Extra)
-	for _, u := range c.servers {
-		all = append(all, u.list...)
-	}
-	catalog, err := tools.NewCatalog(all...)
-	if err == nil {
-		c.catalog = catalog
-	}
-	return err
 }
 
 // Close fails the calls in flight and ends every server, with the processes
 // that it started. A server that hangs delays it by two seconds at most.
 func (c *Client) Close() error {
+	c.mu.Lock() // so that no listing begins after the wait below
 	c.end()
+	c.mu.Unlock()
 	var closing sync.WaitGroup
 	for _, u := range c.servers {
-		closing.Go(u.close)
+		closing.Go(u.disconnect)
 	}
 	closing.Wait()
+	c.relisting.Wait()
 	return nil
 }
 

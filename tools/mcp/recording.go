@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -19,6 +20,8 @@ import (
 // structured content into maps, which lose the order of keys; scripts see that
 // order, and Python's positional arguments depend on it.
 type recording struct {
+	overflowed atomic.Bool // the answer was too large to read
+
 	mu     sync.Mutex
 	answer gjson.Result
 }
@@ -98,6 +101,7 @@ func (b *recordedBody) Read(p []byte) (int, error) {
 		b.message = append(b.message, p[:n]...)
 	}
 	if len(b.message)+len(b.line) > maxMessageBytes {
+		b.recording.overflowed.Store(true)
 		return 0, errTooLarge
 	}
 	if err == io.EOF {

@@ -14,6 +14,9 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
+// maxEventBytes is the SDK's bound. Ours comes first, since the SDK's error cannot be recognized.
+const maxEventBytes = 2 * maxMessageBytes
+
 // remote carries a session over HTTP.
 type remote struct {
 	server    Server
@@ -24,6 +27,7 @@ type remote struct {
 	own       *http.Transport // base, when it is ours to close
 	life      context.Context // every request ends with it
 	end       context.CancelFunc
+	stream    recording // of the SSE transport's one stream, only to learn that it overflowed
 }
 
 func newRemote(server Server, client *http.Client, transport Transport) *remote {
@@ -49,9 +53,9 @@ func (r *remote) Connect(ctx context.Context) (sdk.Connection, error) {
 		return nil, errors.New("its URL is not of the form http://HOST/PATH or https://HOST/PATH")
 	}
 	if r.transport == StreamableHTTP {
-		return (&sdk.StreamableClientTransport{Endpoint: r.server.URL, HTTPClient: &r.client, MaxEventSize: maxMessageBytes}).Connect(ctx)
+		return (&sdk.StreamableClientTransport{Endpoint: r.server.URL, HTTPClient: &r.client, MaxEventSize: maxEventBytes}).Connect(ctx)
 	}
-	conn, err := (&sdk.SSEClientTransport{Endpoint: r.server.URL, HTTPClient: &r.client, MaxEventSize: maxMessageBytes}).Connect(ctx)
+	conn, err := (&sdk.SSEClientTransport{Endpoint: r.server.URL, HTTPClient: &r.client, MaxEventSize: maxEventBytes}).Connect(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -85,6 +89,9 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 		}
 		events := strings.HasPrefix(strings.ToLower(response.Header.Get("Content-Type")), "text/event-stream")
 		response.Body = &recordedBody{ReadCloser: response.Body, recording: recording, events: events}
+	}
+	if r.transport == SSE && request.Method == http.MethodGet {
+		response.Body = &recordedBody{ReadCloser: response.Body, recording: &r.stream, events: true}
 	}
 	return response, nil
 }
@@ -127,6 +134,9 @@ func (r *remote) release(goodbye func()) {
 func (r *remote) explain(err error) error {
 	if r.address == nil {
 		return err
+	}
+	if r.stream.overflowed.Load() {
+		return errTooLarge
 	}
 	var failed *url.Error
 	if errors.As(err, &failed) {

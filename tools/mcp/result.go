@@ -11,6 +11,7 @@ import (
 	"mime"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -46,11 +47,23 @@ func unwrap(ctx context.Context, tool string, result gjson.Result) (json.RawMess
 		return json.RawMessage(structured.Raw), nil
 	case len(texts) > 0:
 		return fromText(texts)
+	case !fields["content"].Exists() && hasOwnFields(fields):
+		return json.RawMessage(result.Raw), nil
 	case len(kept) == 1:
 		return json.Marshal(kept[0])
 	default:
 		return json.Marshal(kept) // null when there is nothing at all
 	}
+}
+
+// hasOwnFields recognizes the result of a tool that forgot to wrap its value in content.
+func hasOwnFields(fields map[string]gjson.Result) bool {
+	for name := range fields {
+		if !slices.Contains([]string{"_meta", "resultType", "isError", "structuredContent"}, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // split sorts content blocks. A link, or a kind that we do not know, counts as

@@ -3,10 +3,18 @@ package mcp_test
 import (
 	"errors"
 	"fmt"
+	"io"
+	"net/http"
 	"slices"
+	"sync/atomic"
 	"testing"
 
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
 	"github.com/sluice/sluice/internal/callctx"
+	"github.com/sluice/sluice/internal/mcpfixture"
+	"github.com/sluice/sluice/limits"
+	"github.com/sluice/sluice/tools/mcp"
 )
 
 // files is a call that keeps what is attached to it.
@@ -41,6 +49,8 @@ func TestUnwrapping(t *testing.T) {
 		{content(text("[1] and <more>")), `"[1] and <more>"`, nil},
 		{content(text("[1,") + "," + text("2]")), `"[1,\n2]"`, nil},
 		{content(""), `null`, nil},
+		{`{"isError":false,"_meta":{}}`, `null`, nil},
+		{`{"rows":[1],"next":null}`, `{"rows":[1],"next":null}`, nil},
 		{content(`{"type":"resource","resource":{"uri":"a:b","text":"[1]"}}`), `[1]`, nil},
 		{content(`{"type":"resource_link","uri":"a:b"}`), `{"type":"resource_link","uri":"a:b"}`, nil},
 		{content(`{"type":"hologram","depth":3}`), `{"type":"hologram","depth":3}`, nil},
@@ -69,10 +79,47 @@ func TestFailures(t *testing.T) {
 		{"fx.garble", `{}`, "the server's answer is not valid JSON, or is nested too deeply"},
 		{"fx.verbatim", `{"result":{"isError":true,"structuredContent":{"code":7}}}`, `{"code":7}`},
 		{"fx.verbatim", `{"result":{"isError":true}}`, "the tool reported an error without a message"},
+		{"fx.verbatim", `{"result":[1]}`, "the server's result is not an object: [1]"},
 		{"fx.screenshot", `{}`, "the tool ran, but a file that it returned was not kept: too many"},
 	} {
 		if _, err := c.call(ctx, test.tool, test.args); fmt.Sprint(err) != test.want {
 			t.Errorf("%s(%s): got %v, want %s", test.tool, test.args, err, test.want)
 		}
 	}
+}
+
+func TestAnAnswerTooLargeToReadIsASizeLimit(t *testing.T) {
+	server := sdk.NewServer(&sdk.Implementation{Name: "remote", Version: "1"}, nil)
+	addEcho(server, "echo", new(atomic.Int32))
+	// The flood is written below the SDK, which would take seconds to encode it.
+	flooding := func(handler http.Handler) mcp.Server {
+		return listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler.ServeHTTP(floodWriter{w}, r) }))
+	}
+	for name, source := range map[string]mcp.Server{
+		"stdio":      fixture("web", "-quirk", "flood"),
+		"streamed":   flooding(streamable(server, nil)),
+		"plain JSON": flooding(streamable(server, &sdk.StreamableHTTPOptions{JSONResponse: true})),
+		"SSE":        flooding(sdk.NewSSEHandler(func(*http.Request) *sdk.Server { return server }, nil)),
+	} {
+		t.Run(name, func(t *testing.T) {
+			c := connect(t, source)
+			_, err := c.call(t.Context(), "web.echo", `{"a":"FLOOD"}`)
+			if limit, ok := errors.AsType[*limits.Error](err); !ok || limit.Kind != limits.Size {
+				t.Errorf("got %v", err)
+			}
+			eventually(t, "the server answered again", func() bool {
+				got, _ := c.call(t.Context(), "web.echo", `{}`)
+				return got == `{}`
+			})
+		})
+	}
+}
+
+type floodWriter struct{ http.ResponseWriter }
+
+func (w floodWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w floodWriter) Write(p []byte) (int, error) {
+	_, err := io.WriteString(w.ResponseWriter, mcpfixture.Flood(string(p)))
+	return len(p), err
 }

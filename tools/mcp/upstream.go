@@ -11,19 +11,19 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
+	"github.com/sluice/sluice/internal/cell"
 	"github.com/sluice/sluice/tools"
 )
 
 // upstream is one server, through any number of restarts.
 type upstream struct {
-	client *Client
-	server Server
-	stale  atomic.Bool  // its tools must be listed again
-	list   []tools.Tool // guarded by client.turn
+	client  *Client
+	server  Server
+	stale   atomic.Bool // its tools must be listed again
+	listing listing
 
 	mu      sync.Mutex
 	latest  *attempt
-	closed  bool
 	running sync.WaitGroup // one for each attempt, until its link is gone
 }
 
@@ -48,7 +48,7 @@ func (a *attempt) spent() bool {
 // goes on when ctx ends, since other calls may be waiting for it.
 func (u *upstream) connected(ctx context.Context) (*link, error) {
 	u.mu.Lock()
-	if u.closed || u.client.life.Err() != nil {
+	if u.client.life.Err() != nil {
 		u.mu.Unlock()
 		return nil, errClosed
 	}
@@ -96,16 +96,15 @@ func (u *upstream) run(life context.Context, a *attempt, restart bool) {
 
 func (u *upstream) changed() {
 	u.stale.Store(true)
-	if u.client.config.OnChange != nil {
-		u.client.config.OnChange()
-	}
+	u.client.notify()
 }
 
-func (u *upstream) close() {
+// disconnect ends the server's link, and waits for that. It is for when no call can follow.
+func (u *upstream) disconnect() {
 	u.mu.Lock()
-	u.closed = true
 	if u.latest != nil {
 		u.latest.stop()
+		u.latest = nil
 	}
 	u.mu.Unlock()
 	u.running.Wait()
@@ -139,6 +138,9 @@ func (u *upstream) call(ctx context.Context, name string, args json.RawMessage) 
 		params.Arguments = args
 	}
 	result, err := l.request(ctx, func(ctx context.Context) (any, error) { return l.session.CallTool(ctx, params) })
+	if errors.Is(err, errTooLarge) {
+		return result, cell.TooLarge("an answer of server "+u.server.Name, maxMessageBytes)
+	}
 	if err != nil && !errors.Is(err, errSessionOver) && refusal(err) == nil && ctx.Err() == nil && l.broken() {
 		err = fmt.Errorf("server %s stopped before it answered (%w); the call may have taken effect, and the next one restarts the server", u.server.Name, err)
 	}

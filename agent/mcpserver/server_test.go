@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"slices"
@@ -211,10 +212,37 @@ func TestStdioStateBelongsToTheConnection(t *testing.T) {
 	}
 }
 
-func TestStdioNamesInputThatIsNotTheProtocol(t *testing.T) {
-	err := newWorld(t).server().ServeStdio(t.Context(), io.NopCloser(strings.NewReader("hello\n")), io.Discard, StdioOptions{})
-	if err == nil || !strings.Contains(err.Error(), "MCP client") {
-		t.Errorf("ServeStdio = %v", err)
+func TestStdioAnswersABadLineAndGoesOn(t *testing.T) {
+	const ping = `{"jsonrpc":"2.0","id":9,"method":"ping"}`
+	for line, want := range map[string]string{
+		"hello":                       `"id":null,"error":{"code":-32700`,
+		`{"id":"a","method":"ping",}`: `"id":"a","error":{"code":-32700`,
+		`{"id":1,"method":"ping"}`:    `"id":1,"error":{"code":-32600`,
+		"[]":                          `"id":null,"error":{"code":-32600`,
+		"null":                        `"id":null,"error":{"code":-32600`,
+		`{"id":1,"method":"ping","params":"` + strings.Repeat("x", 3*maxRequestBytes) + `"}`: `"id":1,"error":{"code":-32600,"message":"the message is larger than 8 MiB"`,
+		"\uFEFF" + strings.Replace(ping, "9", "1", 1) + " \r\n":                              `"id":1,"result"`,
+	} {
+		var out bytes.Buffer
+		must(t, newWorld(t).server().ServeStdio(t.Context(), io.NopCloser(strings.NewReader(line+"\n"+ping)), &out, StdioOptions{}))
+		if !strings.Contains(out.String(), want) || !strings.Contains(out.String(), `"id":9,"result"`) {
+			t.Errorf("%.40s: output = %s", line, &out)
+		}
+	}
+}
+
+func TestStdioDoesNotAnswerACancelledRequest(t *testing.T) {
+	call := func(id int, code string) string {
+		return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"run_code","arguments":{"code":%q},"_meta":{%q:%q,%q:{}}}}`,
+			id, code, mcp.MetaKeyProtocolVersion, firstModernVersion, mcp.MetaKeyClientCapabilities)
+	}
+	in := call(1, "await new Promise(done => setTimeout(done, 50000))") + `
+		{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":1}}
+		` + call(2, "")
+	var out bytes.Buffer
+	must(t, newWorld(t).server().ServeStdio(t.Context(), io.NopCloser(strings.NewReader(in)), &out, StdioOptions{}))
+	if strings.Contains(out.String(), `"id":1`) || !strings.Contains(out.String(), `"id":2,"result"`) {
+		t.Errorf("output = %s", &out)
 	}
 }
 

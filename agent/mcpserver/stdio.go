@@ -1,15 +1,18 @@
 package mcpserver
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/tidwall/gjson"
 
 	"github.com/sluice/sluice/agent/internal/offer"
 )
@@ -41,7 +44,9 @@ func (s *Server) ServeStdio(ctx context.Context, in io.ReadCloser, out io.Writer
 	defer s.replies.end()
 	ending, end := s.aborted.bound(ctx)
 	defer end()
-	transport := &stdioTransport{streams: &mcp.IOTransport{Reader: in, Writer: keptOpen{out}}, ending: ending}
+	output := &sharedOutput{out: out}
+	input := &messageLines{Closer: in, in: bufio.NewReader(in), out: output}
+	transport := &stdioTransport{streams: &mcp.IOTransport{Reader: input, Writer: output}, ending: ending}
 	connection, err := endpoint.Connect(ctx, transport, nil)
 	if err != nil {
 		return err
@@ -56,10 +61,6 @@ func (s *Server) ServeStdio(ctx context.Context, in io.ReadCloser, out io.Writer
 	return cmp.Or(ctx.Err(), err)
 }
 
-type keptOpen struct{ io.Writer }
-
-func (keptOpen) Close() error { return nil }
-
 // stdioTransport holds back the end of the input until the replies that are due
 // have been written, for at most half of replyGrace. The SDK would drop them.
 type stdioTransport struct {
@@ -67,8 +68,13 @@ type stdioTransport struct {
 	streams mcp.Transport
 	ending  context.Context // its end counts as the end of the input
 
-	due     sync.Map // the ids of requests without a reply
+	due     sync.Map // *dueReply by the id of its request
 	replies activity
+}
+
+type dueReply struct {
+	modern    bool // its protocol forbids a reply to a cancelled request
+	cancelled atomic.Bool
 }
 
 func (t *stdioTransport) Connect(ctx context.Context) (_ mcp.Connection, err error) {
@@ -88,17 +94,29 @@ func (t *stdioTransport) Read(ctx context.Context) (jsonrpc.Message, error) {
 		return nil, err
 	}
 	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method != methodListen {
-		if _, repeated := t.due.LoadOrStore(request.ID, true); !repeated {
+		version := gjson.GetBytes(request.Params, "_meta."+gjson.Escape(mcp.MetaKeyProtocolVersion)).Str
+		if _, repeated := t.due.LoadOrStore(request.ID, &dueReply{modern: version >= firstModernVersion}); !repeated {
 			t.replies.begin()
 		}
 	}
 	return message, nil
 }
 
+// DropResponse is how the SDK reports a cancellation. Its own connection cannot
+// act on that from behind this one, since it is not told the protocol's version.
+func (t *stdioTransport) DropResponse(id jsonrpc.ID) {
+	if due, ok := t.due.Load(id); ok {
+		due.(*dueReply).cancelled.Store(true)
+	}
+}
+
 func (t *stdioTransport) Write(ctx context.Context, message jsonrpc.Message) error {
 	if response, ok := message.(*jsonrpc.Response); ok {
-		if _, wasDue := t.due.LoadAndDelete(response.ID); wasDue {
+		if due, wasDue := t.due.LoadAndDelete(response.ID); wasDue {
 			defer t.replies.end()
+			if reply := due.(*dueReply); reply.modern && reply.cancelled.Load() {
+				return nil
+			}
 		}
 	}
 	return t.Connection.Write(ctx, message)

@@ -79,7 +79,7 @@ func (in *Input) set(name string, value json.RawMessage, state State) error {
 	case name == "reset":
 		target, kind = &in.Reset, "true or false"
 	default:
-		return Mistake(fmt.Sprintf(`run_code has no argument %.40q; the script goes in "code"`, name))
+		return Mistake(fmt.Sprintf(`run_code has no argument %.40q. Nothing ran: leave it out, and give the script as "code"`, name))
 	}
 	if json.Unmarshal(value, target) != nil {
 		return Mistake(fmt.Sprintf("%q must be %s", name, kind))

@@ -168,14 +168,14 @@ func (o *options) loadAPI(api config.API) ([]tools.Tool, error) {
 	warnings := 0
 	list, err := openapi.Load(openapi.Config{
 		Name: api.Name, Spec: spec, BaseURL: api.BaseURL, Headers: api.Headers, Methods: api.Methods,
-		Warn: func(message string) {
+		Warn: func(err error) {
 			if warnings++; warnings <= shown || o.verbose {
-				o.console.say("warning: %s: %s", api.Name, message)
+				o.console.warn(err)
 			}
 		},
 	})
 	if warnings > shown && !o.verbose {
-		o.console.say("warning: %s: --verbose shows %d more", api.Name, warnings-shown)
+		o.console.warn(fmt.Errorf("openapi %s: --verbose shows %d more", api.Name, warnings-shown))
 	}
 	return list, err
 }

@@ -20,7 +20,7 @@ const token = "made-up/T0ken+for=tests"
 func load(tb testing.TB, cfg openapi.Config) *tools.Catalog {
 	tb.Helper()
 	if cfg.Warn == nil {
-		cfg.Warn = func(message string) { tb.Errorf("warning: %s", message) }
+		cfg.Warn = func(err error) { tb.Errorf("warning: %v", err) }
 	}
 	list, err := openapi.Load(cfg)
 	if err != nil {

@@ -118,7 +118,7 @@ func TestLoadNamesWhatIsWrong(t *testing.T) {
 func TestOneFaultSpoilsNothingElse(t *testing.T) {
 	server := record(t)
 	var warnings []string
-	catalog := load(t, openapi.Config{Warn: func(message string) { warnings = append(warnings, message) }, Spec: withPaths(`
+	catalog := load(t, openapi.Config{Warn: func(err error) { warnings = append(warnings, err.Error()) }, Spec: withPaths(`
   /a: {get: {operationId: twin, parameters: [{name: q, in: query, schema: {$ref: "` + server.URL + `/q.json"}}]}}
   /b: {get: {operationId: twin, parameters: [{name: q, in: query, schema: {type: text, minLength: -1}}]}}
   /c: {get: {operationId: lost, parameters: [{$ref: "#/components/parameters/gone"}]}}
@@ -163,7 +163,7 @@ func TestNoMisshapenValuePanics(t *testing.T) {
 	if err := yaml.Unmarshal(cfg.Spec, &root); err != nil {
 		t.Fatal(err)
 	}
-	cfg.Warn = func(string) {}
+	cfg.Warn = func(error) {}
 	wrong := []yaml.Node{{Kind: yaml.ScalarNode, Value: "null"}, {Kind: yaml.ScalarNode, Value: "x"}, {Kind: yaml.SequenceNode}, {Kind: yaml.MappingNode}}
 	var visit func(*yaml.Node)
 	visit = func(parent *yaml.Node) {

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"regexp"
 	"slices"
@@ -39,8 +40,8 @@ type Config struct {
 	// so redirects to another host are then refused.
 	HTTPClient *http.Client
 	// Warn is told of each part of the description that had to be left out or
-	// loosened. Nil discards the warnings.
-	Warn func(message string)
+	// loosened. Nil logs it with [slog.Warn].
+	Warn func(error)
 }
 
 // Load returns the tools of an API, in the description's order. It sends no request.
@@ -99,10 +100,15 @@ func load(cfg Config) ([]tools.Tool, error) {
 }
 
 func (l *loader) warn(format string, args ...any) {
-	if message := fmt.Sprintf(format, args...); l.cfg.Warn != nil && !l.warned[message] {
-		l.warned[message] = true
-		l.cfg.Warn(l.cfg.label() + ": " + message)
+	message := l.cfg.label() + ": " + fmt.Sprintf(format, args...)
+	switch {
+	case l.warned[message]:
+	case l.cfg.Warn == nil:
+		slog.Warn(message)
+	default:
+		l.cfg.Warn(errors.New(message))
 	}
+	l.warned[message] = true
 }
 
 func allowedMethods(extra []string) ([]string, error) {

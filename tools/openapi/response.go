@@ -7,12 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"html"
 	"io"
 	"maps"
 	"mime"
 	"net/http"
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +22,9 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/sluice/sluice/internal/cell"
 	"github.com/sluice/sluice/internal/names"
@@ -51,7 +56,7 @@ func (op *operation) call(ctx context.Context, args json.RawMessage) (json.RawMe
 	case len(body) > cell.MaxValueBytes:
 		return nil, cell.TooLarge("the reply to "+op.method+" "+op.path, cell.MaxValueBytes)
 	}
-	result, err := op.decode(ctx, response.Header, body)
+	result, err := op.decode(ctx, response, body)
 	if err != nil {
 		return nil, err
 	}
@@ -72,14 +77,21 @@ func (c *client) transportError(ctx context.Context, err error) error {
 	return errors.New(c.secrets.redact(err.Error()))
 }
 
+// markup is what an error page has beside its words, and what would fill the message before them.
+var markup = regexp.MustCompile(`(?is)<style\b.*?</style>|<script\b.*?</script>|<!--.*?-->|<[!/a-z][^<>]*>`)
+
 func (c *client) statusError(response *http.Response, body []byte) error {
 	message := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", response.StatusCode, http.StatusText(response.StatusCode)))
 	if wait, asked := retryAfter(response); asked {
 		message += fmt.Sprintf(" (retry after %s)", wait.Round(time.Second))
 	}
+	mediaType, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	body = fromCharset(body, parameters["charset"])
 	detail := string(body)
 	if json.Valid(body) {
 		detail = c.secrets.redactJSON(detail)
+	} else if mediaType == "text/html" {
+		detail = html.UnescapeString(markup.ReplaceAllString(c.secrets.redact(detail), " "))
 	}
 	// Redacted before it is cut, so that no part of a credential is left.
 	detail = names.Clip(c.secrets.redact(detail), 4*maxErrorBytes)
@@ -90,25 +102,39 @@ func (c *client) statusError(response *http.Response, body []byte) error {
 }
 
 // decode returns a reply as JSON: itself, its text, or a note of the artifact that it became.
-func (op *operation) decode(ctx context.Context, header http.Header, body []byte) (string, error) {
-	mediaType, parameters, _ := mime.ParseMediaType(header.Get("Content-Type"))
-	if charset := strings.ToLower(parameters["charset"]); charset == "iso-8859-1" || charset == "windows-1252" {
-		body, _ = charmap.Windows1252.NewDecoder().Bytes(body) // every byte has a meaning
+func (op *operation) decode(ctx context.Context, response *http.Response, body []byte) (string, error) {
+	mediaType, parameters, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	if isText(mediaType) || isJSON(mediaType) { // servlets name a charset for images and archives too
+		body = fromCharset(body, parameters["charset"])
 	}
 	secrets := op.client.secrets
 	data := bytes.TrimPrefix(body, []byte("\uFEFF"))
 	mislabelled := op.returnsJSON && (mediaType == "" || mediaType == "text/plain")
 	switch {
-	case len(body) == 0 && !isText(mediaType):
+	case len(body) == 0 && (!isText(mediaType) || response.StatusCode == http.StatusNoContent):
 		return "null", nil
 	case !utf8.Valid(body) || bytes.IndexByte(body, 0) >= 0 || isMedia(mediaType):
-		return op.attach(ctx, header, cmp.Or(mediaType, binaryType), []byte(secrets.redact(string(body))))
+		return op.attach(ctx, response.Header, cmp.Or(mediaType, binaryType), []byte(secrets.redact(string(body))))
 	case (isJSON(mediaType) || mislabelled) && json.Valid(data):
 		return secrets.redactJSON(string(bytes.TrimSpace(data))), nil
 	case mediaType == jsonType:
 		return "", fmt.Errorf("the reply claims to be JSON and is not: %s", names.Clip(secrets.redact(string(data)), maxErrorBytes))
 	}
 	return quote(secrets.redact(string(data))), nil
+}
+
+// fromCharset converts text to UTF-8, by its byte-order mark or else its label.
+func fromCharset(body []byte, label string) []byte {
+	fallback := transform.Transformer(transform.Nop)
+	charset, err := htmlindex.Get(label)
+	// Latin-1 is many servers' default label, and real text in it is almost never valid UTF-8.
+	if err == nil && charset != unicode.UTF8 && (charset != charmap.Windows1252 || !utf8.Valid(body)) {
+		fallback = charset.NewDecoder()
+	}
+	if converted, _, err := transform.Bytes(unicode.BOMOverride(fallback), body); err == nil {
+		return converted
+	}
+	return body
 }
 
 func isMedia(mediaType string) bool {

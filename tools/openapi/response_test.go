@@ -23,8 +23,11 @@ func TestReplies(t *testing.T) {
 	for want, handler := range map[string]http.HandlerFunc{
 		`{"id":9007199254740993}`: reply(200, "\uFEFF{\"id\":9007199254740993}\n", contentType, "application/hal+json; charset=utf-8"),
 		`[1]`:                     reply(200, "[1]", contentType, "text/plain"),
-		`null`:                    reply(204, ""),
+		`null`:                    reply(204, "", contentType, "text/html"),
 		`"a,é\n"`:                 reply(200, "a,\xe9\n", contentType, "text/csv; charset=ISO-8859-1"),
+		`["é"]`:                   reply(200, `["é"]`, contentType, "application/json;charset=ISO-8859-1"),
+		`["日本"]`:                  reply(200, "[\"\x93\xfa\x96\x7b\"]", contentType, "application/json; charset=Shift_JIS"),
+		`"é,b"`:                   reply(200, "\xff\xfe\xe9\x00,\x00b\x00", contentType, "text/csv"),
 		`["2022-11-28"]`:          reply(200, `["2022-11-28"]`, contentType, jsonType),
 	} {
 		if got, err := call(t.Context(), shop(t, record(t, handler)), "getItem", `{"id":"a"}`); got != want {
@@ -34,6 +37,8 @@ func TestReplies(t *testing.T) {
 	for want, handler := range map[string]http.HandlerFunc{
 		"claims to be JSON and is not: {": reply(200, "{", contentType, jsonType),
 		"is larger than 16 MiB":           reply(200, strings.Repeat("x", cell.MaxValueBytes+1)),
+		"502 Bad Gateway: Down & out":     reply(502, "<!DOCTYPE html><style>"+strings.Repeat("a{b:c}", 500)+"</style><h1 id=a>Down &amp; out</h1>", contentType, "text/html"),
+		"404 Not Found: où":               reply(404, "o\xf9", contentType, "text/plain; charset=latin1"),
 		"unexpected EOF":                  reply(200, "[1]", "Content-Length", "9"),
 	} {
 		_, err := call(t.Context(), shop(t, record(t, handler)), "getItem", `{"id":"a"}`)
@@ -45,7 +50,7 @@ func TestAScriptPagesCatchesAndDownloads(t *testing.T) {
 	server := record(t,
 		reply(200, "[1]", contentType, jsonType, "Link", `</items/b>; rel="next"`, "Set-Cookie", "session=issued"),
 		reply(404, "{\n  \"message\": \"gone\"\n}", contentType, jsonType),
-		reply(200, "\x89PNG\x00", contentType, "image/png", "Content-Disposition", `attachment; filename="../logo.png"`),
+		reply(200, "\x89PNG\x00", contentType, "image/png;charset=ISO-8859-1", "Content-Disposition", `attachment; filename="../logo.png"`),
 		reply(200, "", "Etag", "7"))
 	rt, err := runtime.New(runtime.Config{Tools: shop(t, server).Tools(), InProcess: true})
 	if err != nil {
@@ -91,6 +96,17 @@ func TestEchoedCredentialsAreRemoved(t *testing.T) {
 		}
 		if got += catalog.TypeScript(); !strings.Contains(got, c.want) || strings.Contains(got, "T0ken") || strings.Contains(got, "in-the-query") {
 			t.Errorf("got %.800s, want %s", got, c.want)
+		}
+	}
+}
+
+func TestTheNameOfATenantIsNoCredential(t *testing.T) {
+	const id = "3fa85f64-5717-4562-b3fc-2c963f66afa6"
+	for header, want := range map[string]string{"X-Tenant-Id": id, "OpenAI-Organization": id, "X-Tenant-Key": "[redacted]", "X-Other": "[redacted]"} {
+		cfg := shopConfig(t, record(t, reply(200, id)).URL)
+		cfg.Headers[header] = id
+		if got, err := call(t.Context(), load(t, cfg), "getItem", `{"id":"a"}`); got != `"`+want+`"` {
+			t.Errorf("%s: got %s, %v", header, got, err)
 		}
 	}
 }

@@ -23,7 +23,7 @@ const (
 
 var (
 	credentialName = regexp.MustCompile(`(?i)auth|key|token|secret|pass|cookie|session|sig|credential|jwt`)
-	harmlessName   = regexp.MustCompile(`(?i)^(accept|content-|user-agent$|host$|prefer$|cache-control$)|version`)
+	harmlessName   = regexp.MustCompile(`(?i)^(accept|content-|user-agent$|host$|prefer$|cache-control$)|version|tenant|organi[sz]ation|workspace|project`)
 	jsonScalar     = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*`)
 )
 

@@ -143,6 +143,14 @@ func TestAnEntryThatCannotRunHereIsLeftOutAlone(t *testing.T) {
 	}
 }
 
+func TestAnIgnoredAllowlistGetsAWarning(t *testing.T) {
+	for setting, warnings := range map[string]int{`"includeTools": ["a"]`: 1, `"tools": []`: 1, `"tools": ["*"]`: 0, `"autoApprove": ["a"]`: 0} {
+		if file := mustParse(t, `{"servers": {"fx": {"command": "run", `+setting+`}}}`); len(file.Servers) != 1 || len(file.Warnings) != warnings {
+			t.Errorf("%s: got %+v", setting, file)
+		}
+	}
+}
+
 var faults = map[string]string{
 	"":                                  "1: the file is empty",
 	"```json\n{}\n```":                  "1: remove the Markdown fence",
@@ -166,6 +174,8 @@ var faults = map[string]string{
 	"{\"servers\": {\"a\": {\"command\": \"a\"},\n\"a\": {\"command\": \"b\"}}}":            `2: the name "a" is used twice`,
 	"{\"servers\": {\"a\": {\"url\": \"http://a\", \"headers\": {\n\"X\": \"a\\nB: c\"}}}}": "2: servers.a.headers.X is not a valid HTTP header",
 	"{\"openapi\": {\n\"a\": {}}}":                                                          `2: openapi.a needs a "spec"`,
+	"{\"openapi\": {\"a\": {\"spec\": \"a\",\n\"base_url\": \"http://a\"}}}":                "2: unknown setting openapi.a.base_url",
+	"{\"openapi\": {\"a\": {\n\"spec\": \"https://a/s3cret\"}}}":                            "2: openapi.a.spec must be a file",
 	"{\"sluice\": {\n\"drect\": []}}":                                                       "2: unknown setting sluice.drect",
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/joho/godotenv"
@@ -80,9 +81,19 @@ func (p *parser) server(entry node, fields map[string]node) func() {
 	}
 	disabled := p.list(cmp.Or(fields["disabledTools"], fields["excludeTools"]), p.literal)
 	return func() {
+		p.warnOfAllowlist(fields)
 		p.file.Servers = append(p.file.Servers, server)
 		if len(disabled) > 0 {
 			p.file.DisabledTools[server.Name] = disabled
+		}
+	}
+}
+
+// warnOfAllowlist is for the unknown keys that, ignored in silence, would offer more tools than the file's author meant.
+func (p *parser) warnOfAllowlist(fields map[string]node) {
+	for _, key := range []string{"includeTools", "allowedTools", "enabledTools", "tools"} {
+		if list := fields[key]; list.kind() == '[' && !strings.Contains(list.value.String(), `"*"`) {
+			p.file.Warnings = append(p.file.Warnings, p.at(list, "%s is ignored, so it hides no tool; use --allow", list.path))
 		}
 	}
 }
@@ -122,9 +133,20 @@ func (p *parser) envFile(n node) map[string]string {
 	return env
 }
 
+var apiKeys = []string{"spec", "baseUrl", "baseURL", "headers", "methods", "disabled", "enabled", "description"}
+
 func (p *parser) api(entry node, fields map[string]node) func() {
 	if fields["spec"].absent() {
 		p.fail(entry, `%s needs a "spec": the file of its OpenAPI description`, entry.path)
+	}
+	// With a misspelt "baseUrl" ignored, the credentials would go to the description's own server.
+	for _, field := range p.members(entry) {
+		if !slices.Contains(apiKeys, field.key) && !isComment(field) {
+			p.fail(field, `unknown setting %s; there are "spec", "baseUrl", "headers", "methods" and "disabled"`, field.path)
+		}
+	}
+	if spec := p.expanded(fields["spec"]); strings.HasPrefix(spec, "http://") || strings.HasPrefix(spec, "https://") {
+		p.fail(fields["spec"], "%s must be a file, not a URL: download the description", fields["spec"].path)
 	}
 	api := API{
 		Name:    entry.key,

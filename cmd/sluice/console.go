@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"os"
 	"strings"
 	"sync"
@@ -21,6 +22,8 @@ import (
 // that is drawn again below them. It is safe for concurrent use.
 type console struct {
 	live bool // it is a terminal that can redraw a line
+	// logger takes the warnings when a program reads the logs. It is set before any work begins.
+	logger *slog.Logger
 
 	mu     sync.Mutex
 	status func() string // nil when no work is going on
@@ -57,7 +60,13 @@ func (c *console) say(format string, args ...any) {
 	fmt.Fprintln(c, "sluice: "+printable(fmt.Sprintf(format, args...)))
 }
 
-func (c *console) warn(err error) { c.say("warning: %v", err) }
+func (c *console) warn(err error) {
+	if c.logger != nil {
+		c.logger.Warn(err.Error())
+		return
+	}
+	c.say("warning: %v", err)
+}
 
 // showStatus keeps the line up to date with what status returns, until hideStatus.
 func (c *console) showStatus(status func() string) {

@@ -17,6 +17,7 @@ type host struct {
 	// toolsChanged gets a value when a server announces that its tools have changed.
 	toolsChanged chan struct{}
 	closers      []func() error
+	console      *console
 }
 
 // open starts the servers and makes the runtime that the flags describe. adjust,
@@ -38,7 +39,7 @@ func (o *options) open(ctx context.Context, adjust func(*runtime.Config)) (*host
 
 // prepare makes a host that has its configuration, but no tools and no runtime yet.
 func (o *options) prepare(ctx context.Context) (*host, error) {
-	h := &host{toolsChanged: make(chan struct{}, 1), config: runtime.Config{
+	h := &host{console: o.console, toolsChanged: make(chan struct{}, 1), config: runtime.Config{
 		Policy:     o.policy,
 		Limits:     o.limits,
 		Clock:      !o.noClock,
@@ -88,6 +89,6 @@ func (h *host) close() {
 	}
 	h.closers = nil
 	if err != nil {
-		newConsole().warn(err)
+		h.console.warn(err)
 	}
 }

@@ -63,6 +63,7 @@ func rootCommand(o *options) *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w\nRun '%s --help' for usage", err, cmd.CommandPath())
 	})
+	root.Flags().Bool("version", false, "print the version") // cobra's own takes -v, which reads as --verbose
 	o.addFlags(root)
 	root.PersistentPreRun = o.sandbox.notice
 	root.AddCommand(

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sluice/sluice/agent/mcpserver"
+	"github.com/sluice/sluice/internal/textfile"
 )
 
 // tokensVariable holds tokens as a token file does. There is no flag for a
@@ -94,12 +95,12 @@ func (w *webFlags) loadTokens() (map[string]string, error) {
 // that went missing than a wish for no check. Its errors never quote a line.
 func parseTokens(source, text string) (map[string]string, error) {
 	tokens := map[string]string{}
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+	for i, line := range strings.Split(string(textfile.Normalize([]byte(text))), "\n") {
 		fields := strings.Fields(line)
 		if len(fields) == 0 || strings.HasPrefix(fields[0], "#") {
 			continue
 		}
-		if len(fields) > 2 {
+		if len(fields) > 2 || strings.HasPrefix(fields[len(fields)-1], "#") { // a remark must not become the token
 			return nil, fmt.Errorf("%s:%d: want TOKEN or NAME TOKEN", source, i+1)
 		}
 		token := fields[len(fields)-1]

@@ -286,7 +286,10 @@ func TestServeTokenFile(t *testing.T) {
 	if want := map[string]string{"one": "alice", "two": "", "three": "alice"}; err != nil || !maps.Equal(got, want) {
 		t.Errorf("tokens = %v, %v", got, err)
 	}
-	for text, want := range map[string]string{"": "no tokens", "# none\n": "no tokens", "a secret\nb secret": "f:2", "\n\na b secret": "f:3"} {
+	if got, err := parseTokens("f", "\xff\xfea\x00 \x00b\x00"); err != nil || got["b"] != "a" {
+		t.Errorf("in UTF-16: %v, %v", got, err)
+	}
+	for text, want := range map[string]string{"": "no tokens", "# none\n": "no tokens", "a secret\nb secret": "f:2", "\n\na b secret": "f:3", "secret #for-the-nightly-job": "f:1"} {
 		if _, err := parseTokens("f", text); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%q: %v", text, err)
 		}

@@ -44,6 +44,9 @@ func (t *telemetryFlags) apply(ctx context.Context, h *host, config *runtime.Con
 			return err
 		}
 	}
+	if t.format == "json" {
+		t.console.logger = config.Logger
+	}
 	traces, metrics := t.exports("TRACES"), t.exports("METRICS")
 	if !traces && !metrics {
 		return nil

@@ -29,7 +29,7 @@ func runWithEnv(t *testing.T, env []string, args ...string) (stdout, stderr stri
 var countDesigners = []string{"run", "--demo", "-e", `(await tools.get_team_members({department: "design"})).length > 0`}
 
 func TestLogFlags(t *testing.T) {
-	stdout, stderr, _ := runWithEnv(t, nil, append(countDesigners, "--log-level", "debug", "--log-format", "json")...)
+	stdout, stderr, _ := runWithEnv(t, nil, append(countDesigners, "--log-level", "debug", "--log-format", "json", "--deny", "nothing")...)
 	var messages []string
 	for line := range strings.Lines(stderr) {
 		var record struct{ Msg string }
@@ -38,7 +38,7 @@ func TestLogFlags(t *testing.T) {
 		}
 		messages = append(messages, record.Msg)
 	}
-	if stdout != "true\n" || !strings.Contains(strings.Join(messages, " "), "call cell") || strings.Contains(stderr, "design") {
+	if stdout != "true\n" || !strings.Contains(strings.Join(messages, " "), "matches no tool call cell") || strings.Contains(stderr, "design") {
 		t.Errorf("stdout %q, stderr:\n%s", stdout, stderr)
 	}
 	if _, stderr, _ := runWithEnv(t, nil, append(countDesigners, "--log-level", "debug", "--record-payloads")...); !strings.Contains(stderr, "design") {

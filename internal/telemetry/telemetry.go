@@ -19,6 +19,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/sluice/sluice/bridge"
+	"github.com/sluice/sluice/internal/pool"
 )
 
 const (
@@ -77,6 +78,8 @@ func (r *Recorder) StartCell(ctx context.Context, lang, session, code string) (c
 		switch {
 		case errors.Is(end.Err, context.Canceled):
 			end.Status = "cancelled"
+		case errors.Is(end.Err, pool.ErrBusy): // load is shed by design, and an alert should tell that from a fault
+			end.Status, level = "busy", slog.LevelWarn
 		case end.Err != nil:
 			end.Status, level = "host_error", slog.LevelError
 		}
@@ -87,10 +90,11 @@ func (r *Recorder) StartCell(ctx context.Context, lang, session, code string) (c
 		fields := []slog.Attr{
 			slog.String("lang", lang), slog.String("session", session),
 			slog.String("status", end.Status), slog.String("error_kind", end.ErrorKind),
-			slog.Int("calls", end.Calls), slog.Int64("tool_bytes", end.ToolBytes), slog.Int64("model_bytes", end.ModelBytes),
 		}
-		if end.Err != nil {
+		if end.Err != nil { // its counts are unknown, and a zero would say that no tool was called
 			fields = append(fields, payload("error", end.Err.Error()))
+		} else {
+			fields = append(fields, slog.Int("calls", end.Calls), slog.Int64("tool_bytes", end.ToolBytes), slog.Int64("model_bytes", end.ModelBytes))
 		}
 		if r.payloads {
 			fields = append(fields, payload("code", code), payload("value", end.Value))

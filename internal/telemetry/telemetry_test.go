@@ -18,6 +18,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
 	"github.com/sluice/sluice/bridge"
+	"github.com/sluice/sluice/internal/pool"
 )
 
 type rig struct {
@@ -121,12 +122,19 @@ func TestMetrics(t *testing.T) {
 	}
 }
 
-func TestHostFailureIsLoggedAsAnError(t *testing.T) {
-	r := newRig(t, false)
-	_, end := r.StartCell(t.Context(), "javascript", "", "")
-	end(CellEnd{Err: errors.New("disk full")})
-	if log := r.log.String(); !strings.Contains(log, "level=ERROR") || !strings.Contains(log, "disk full") {
-		t.Error(log)
+func TestOnlyAHostFailureIsLoggedAsAnError(t *testing.T) {
+	for err, want := range map[error]struct{ level, status string }{
+		errors.New("disk full"): {"ERROR", "host_error"},
+		pool.ErrBusy:            {"WARN", "busy"},
+		context.Canceled:        {"INFO", "cancelled"},
+	} {
+		r := newRig(t, false)
+		_, end := r.StartCell(t.Context(), "javascript", "", "")
+		end(CellEnd{Err: err})
+		if log := r.log.String(); !strings.Contains(log, "level="+want.level) || !strings.Contains(log, "status="+want.status) ||
+			!strings.Contains(log, err.Error()) || strings.Contains(log, "calls=") {
+			t.Error(log)
+		}
 	}
 }
 

@@ -71,8 +71,10 @@ func build(version, target string) (name string, archive []byte, err error) {
 }
 
 func copyManual(folder string) error {
-	if err := os.CopyFS(filepath.Join(folder, "docs"), os.DirFS("docs")); err != nil {
-		return err
+	for _, name := range []string{"docs", "examples/budget", "examples/python"} { // the examples that the manual's commands run
+		if err := os.CopyFS(filepath.Join(folder, name), os.DirFS(name)); err != nil {
+			return err
+		}
 	}
 	for _, name := range []string{"README.md", "LICENSE"} {
 		data, err := os.ReadFile(name)

@@ -108,6 +108,7 @@ func tryRelease(t *testing.T, clone string) {
 	for want, args := range map[string][]string{
 		"20\n":       {"run", "--demo", "-e", `(await tools.get_team_members({department: "engineering"})).length`},
 		release:      {"--version"},
+		"spent":      {"run", "--demo", filepath.Join(unpacked, name, "examples", "budget", "budget.js")},
 		"complete -": {"completion", "bash"},
 		"resume":     {"__complete", "res"},
 	} {

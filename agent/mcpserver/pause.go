@@ -121,7 +121,7 @@ func (x *exchange) elicitAll(ctx context.Context, pending []bridge.Call) mcp.Inp
 
 // resumeRequest also reports whether the person left any call unanswered.
 func (x *exchange) resumeRequest(ctx context.Context, pending []bridge.Call, answers mcp.InputResponseMap) (request runtime.ResumeRequest, dismissed bool) {
-	request = runtime.ResumeRequest{Reason: "the user declined", OnEvent: x.progress.event}
+	request = runtime.ResumeRequest{OnEvent: x.progress.event}
 	for _, call := range pending {
 		switch decision(answers[questionKey(ctx, call)]) {
 		case bridge.Allow:

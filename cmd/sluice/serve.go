@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -70,6 +71,9 @@ func (g *gateway) run(cmd *cobra.Command) error {
 		return err
 	}
 	defer h.close()
+	if err := checkStateDir(ctx, h.config.Store); err != nil {
+		return err
+	}
 	serve := g.serveStdio
 	if g.web.address != "" {
 		if _, onDisk := h.config.Store.(*stateDir); !cmd.Flags().Changed("replicated") {
@@ -107,6 +111,20 @@ func (g *gateway) checkFlags(cmd *cobra.Command) error {
 	case g.maxQueue < 0:
 		return errors.New("--max-queue cannot be negative")
 	}
+	return nil
+}
+
+// checkStateDir reports now what would otherwise fail every cell, with its cause only in the log.
+func checkStateDir(ctx context.Context, store snapshot.Store) error {
+	folder, ok := store.(*stateDir)
+	if !ok {
+		return nil
+	}
+	_, unlock, err := folder.Lock(ctx, "serve/"+rand.Text())
+	if err != nil {
+		return fmt.Errorf("sessions cannot be kept; give a writable --state-dir: %w", err)
+	}
+	unlock()
 	return nil
 }
 
@@ -167,6 +185,11 @@ func (g *gateway) serveStdio(ctx context.Context) error {
 	os.Stdout = os.Stderr // a stray print must not corrupt the protocol
 	// A client that has gone must give a write error, and not end the process before it has cleaned up.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	// So must the closing of the client's terminal, or the session would stay on disk for good.
+	hungUp := make(chan os.Signal, 1)
+	if !signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(hungUp, syscall.SIGHUP)
+	}
 	if isTerminal(os.Stdin) {
 		g.console.say("waiting for an MCP client on standard input; --http serves over HTTP instead")
 	}
@@ -177,6 +200,8 @@ func (g *gateway) serveStdio(ctx context.Context) error {
 	select {
 	case err := <-served:
 		return err
+	case <-hungUp:
+		return g.server.Close()
 	case <-ctx.Done():
 		g.drain()
 		return nil

@@ -13,6 +13,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -243,6 +244,26 @@ func TestServeWritesOnlyTheProtocolToStdout(t *testing.T) {
 	}
 }
 
+func TestServeDeletesItsSessionWhenTheTerminalCloses(t *testing.T) {
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // or the gateway would inherit that, as under nohup
+	}
+	dir := t.TempDir()
+	gateway := gatewayCommand(t, dir)
+	client := dialGateway(t, &mcp.CommandTransport{Command: gateway}, nil)
+	stored := func() int { files, _ := filepath.Glob(filepath.Join(dir, "state", "*.session")); return len(files) }
+	if got := runOnGateway(t.Context(), client, "", "const a = 1; a"); got != "1" || stored() != 1 {
+		t.Fatalf("got %q, and %d sessions", got, stored())
+	}
+	if err := gateway.Process.Signal(syscall.SIGHUP); err != nil {
+		t.Fatal(err)
+	}
+	_ = client.Wait() // how the connection ended does not matter
+	if stored() != 0 {
+		t.Error("the session is still stored")
+	}
+}
+
 func TestServeRefusesBadSettings(t *testing.T) {
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "weak"), []byte("alice hunter2\n"), 0o600); err != nil {
@@ -255,6 +276,7 @@ func TestServeRefusesBadSettings(t *testing.T) {
 		"--http :0 --http-origin *":      "origin",
 		"--token-file weak":              "needs --http",
 		"--max-queue -1":                 "negative",
+		"--state-dir weak/state":         "writable --state-dir",
 		"--json":                         "does not apply",
 	} {
 		gateway := gatewayCommand(t, dir, strings.Fields(args)...)

@@ -6,13 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
-	"github.com/sluice/sluice/internal/cell"
 	"github.com/sluice/sluice/internal/gate"
 	"github.com/sluice/sluice/internal/jsontext"
 	"github.com/sluice/sluice/internal/toolinfo"
@@ -118,25 +116,4 @@ func bareNames(g *gate.Gate) []string {
 		}
 	}
 	return names
-}
-
-var undefinedName = regexp.MustCompile(`^NameError: name '(\w{1,100})' is not defined`)
-
-// suggestTools adds the nearest tools to Python's error for an unknown name that the cell uses like one.
-func suggestTools(g *gate.Gate, code string, out cell.Outcome) cell.Outcome {
-	if out.Failure == nil {
-		return out
-	}
-	match := undefinedName.FindStringSubmatch(out.Failure.Message)
-	if match == nil || !strings.Contains(code, match[1]+"(") && !strings.Contains(code, "await "+match[1]+".") {
-		return out
-	}
-	nearest := toolinfo.Nearest(g.Tools(), match[1])
-	if source, ok := toolinfo.Source(g.Tools(), match[1]); ok {
-		nearest = []string{source}
-	}
-	if len(nearest) > 0 {
-		out.Failure.Message = match[0] + "; did you mean tools." + strings.Join(nearest, ", tools.") + "?" + out.Failure.Message[len(match[0]):]
-	}
-	return out
 }

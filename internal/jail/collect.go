@@ -40,6 +40,9 @@ var mediaTypes = map[string]string{
 	".docx":    "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
 }
 
+// toolFolders hold what programs keep for themselves, which would crowd out the cell's own files.
+var toolFolders = []string{".git", ".venv", "node_modules", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+
 // found is an entry of a folder, named from the top.
 type found struct {
 	name string
@@ -117,6 +120,8 @@ func (s *scanner) walk(dir string) {
 			s.skip(name, "unreadable")
 		case !info.IsDir():
 			s.entries = append(s.entries, found{name, info})
+		case slices.Contains(toolFolders, base):
+			s.skip(name+"/", "a program's own folder")
 		case len(name) > maxNameBytes:
 			s.skip(name+"/", "name too long")
 		default:
@@ -174,11 +179,14 @@ func readArtifact(root *os.Root, entry found, room int64, count int) (tools.Arti
 	return tools.Artifact{Name: entry.name, MediaType: mediaType(entry.name, data), Data: data}, nil
 }
 
-// mediaType goes by the name, except for images: a model's API refuses one whose type is wrong.
+// mediaType goes by the name, except for images, since a model's API refuses one
+// whose type is wrong, and for text under a type that would keep it from being shown.
 func mediaType(name string, data []byte) string {
 	extension := strings.ToLower(path.Ext(name))
 	named, sniffed := cmp.Or(mediaTypes[extension], mime.TypeByExtension(extension)), http.DetectContentType(data)
-	if named == "" || slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, named) {
+	obscure := named == "application/octet-stream" || strings.HasPrefix(named, "application/x-") && !strings.Contains(named, "+")
+	if named == "" || obscure && strings.HasPrefix(sniffed, "text/plain") ||
+		slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, named) {
 		named = sniffed
 	}
 	bare, _, _ := strings.Cut(named, ";")

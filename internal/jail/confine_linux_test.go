@@ -123,6 +123,11 @@ n`
 	python(t, newSession(t, cfg), code).value("13")
 	python(t, newSession(t, cfg), code).value("13")
 	python(t, newSession(t, sandbox.Config{}), code).value("30")
+
+	python(t, newJail(t, sandbox.Config{MaxProcesses: minProcesses}), "1").value("1")
+	if _, err := New(sandbox.Config{MaxProcesses: minProcesses - 1}); err == nil {
+		t.Error("accepted a limit under which nothing starts")
+	}
 }
 
 func TestDiskLimit(t *testing.T) {
@@ -138,6 +143,7 @@ func TestDiskLimit(t *testing.T) {
 	bash(t, j, "cd workspace; head -c 700000 /dev/zero >a; sleep 0.4").value("")
 	bash(t, j, "cd workspace; cp a b; sleep 50").fails("size").has("workspace")
 	bash(t, j, "sleep 0.4; rm workspace/b").value("")
+	bash(t, j, "cd workspace; cp a b").fails("size").has("workspace")
 }
 
 func TestOutputFlood(t *testing.T) {
@@ -160,6 +166,13 @@ func TestTimeoutEndsTheTree(t *testing.T) {
 	for _, timeout := range []time.Duration{time.Nanosecond, 3 * time.Millisecond, 200 * time.Millisecond} {
 		runCell(t, j, Cell{Lang: "bash", Code: "yes", Limits: limits.Limits{Timeout: timeout}}).fails("timeout")
 	}
+}
+
+func TestBackgroundProcesses(t *testing.T) {
+	t.Parallel()
+	j := newJail(t, sandbox.Config{})
+	bash(t, j, "exec > >(sort); echo b; echo a; exit 3").fails("exit").has("a\nb\n", "exit code 3").lacks("background")
+	bash(t, j, "sleep 99 & exit 4").fails("exit").has("background processes", "exit code 4")
 }
 
 func TestCancel(t *testing.T) {

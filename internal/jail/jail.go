@@ -26,6 +26,9 @@ const DefaultMemory = 1 << 30
 const (
 	defaultProcesses = 256
 	defaultDisk      = 256 << 20
+
+	// minProcesses is process 1, Python and its reading thread.
+	minProcesses = 3
 )
 
 // Jail makes sandboxes from one configuration. It is safe for concurrent use,
@@ -61,6 +64,9 @@ type Outcome struct {
 func New(cfg sandbox.Config) (*Jail, error) {
 	if cfg.MaxProcesses < limits.Unlimited || cfg.MaxDisk < limits.Unlimited {
 		return nil, errors.New("sandbox: MaxProcesses or MaxDisk is negative; use 0 for the default or limits.Unlimited for no limit")
+	}
+	if cfg.MaxProcesses > 0 && cfg.MaxProcesses < minProcesses {
+		return nil, fmt.Errorf("sandbox: a limit of %d on processes is too low: a cell needs %d to start", cfg.MaxProcesses, minProcesses)
 	}
 	cfg.MaxProcesses, cfg.MaxDisk = cmp.Or(cfg.MaxProcesses, defaultProcesses), cmp.Or(cfg.MaxDisk, defaultDisk)
 	cfg.Hosts = slices.Clone(cfg.Hosts)

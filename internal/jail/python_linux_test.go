@@ -27,6 +27,11 @@ func TestPythonValues(t *testing.T) {
 		{"[float('nan'), -float('inf'), {3}, b'x', {'k': 1}.keys()]", `["NaN","-Infinity",[3],"b'x'",["k"]]`},
 		{"a = []; a.append(a); a", `["[Circular]"]`},
 		{"{(1, 2): 3}", `[[[1,2],3]]`},
+		{"[{1: 'a', '1': 'b'}, {None: 1, 'null': 2}, {2: 'a', 'b': 1, None: 0}]", `[[[1,"a"],["1","b"]],[[null,1],["null",2]],{"2":"a","b":1,"null":0}]`},
+		{"def main(): return 5\nif __name__ == '__main__':\n    x = 2\n    main() + x", "7"},
+		{"if __name__ != '__main__': 1\nif __name__ == 'other': 2", ""},
+		{"import inspect\ndef f(): pass\ninspect.getsource(f)", `"def f(): pass\n"`},
+		{"open('/sandbox/mine.py', 'w').write('N = 8')\nimport mine; mine.N", "8"},
 		{"import datetime, decimal\n[datetime.date(2024, 1, 2), decimal.Decimal('0.10')]", `["2024-01-02","0.10"]`},
 		{"import dataclasses\n@dataclasses.dataclass\nclass P:\n    x: int\nP(1)", `{"x":1}`},
 		{"import sys; sys.exit(0)", ""},
@@ -41,6 +46,9 @@ func TestPythonValues(t *testing.T) {
 		{"await getRange(9, from_=2)", `{"to":9,"from":2}`},
 		{"len((await tools.fx.echo(s='x' * 3_000_000))['s'])", "3000000"},
 		{"sum(await asyncio.gather(*[tools.fx.meet() for _ in range(5)]))", "5"},
+		{"tasks = [asyncio.create_task(tools.fx.echo(n=n)) for n in (1, 2)]\nawait asyncio.gather(*tasks)", `[{"n":1},{"n":2}]`},
+		{"await tools.fx.echo(); decimal.setcontext(decimal.Context(prec=3))\ndecimal.Decimal(1) / 3", `"0.333"`},
+		{"decimal.Decimal(2) / 3", `"0.667"`},
 		{"async def main(): return await tools.fx.echo(n=3)\nasyncio.run(main())", `{"n":3}`},
 		{"[await main(), asyncio.run(main()), await main()]", `[{"n":3},{"n":3},{"n":3}]`},
 		{"asyncio.run(main()); asyncio.get_event_loop().run_until_complete(main())", `{"n":3}`},
@@ -48,6 +56,8 @@ func TestPythonValues(t *testing.T) {
 		{"late = []\nasync def f(): late.append(await main())\ntask = asyncio.create_task(f()) if await main() else 0", ""},
 		{"late", `[{"n":3}]`},
 		{"try: await tools.fx.fail()\nexcept ToolError as e: r = [e.tool, e.status]\nr", `["fx.fail",404]`},
+		{"import traceback\ntry: await tools.fx.fail()\nexcept ToolError: r = traceback.format_exc()\n" +
+			"['await tools.fx.fail()' in r, 'sluice_' in r and sys.version_info >= (3, 11)]", "[true,false]"},
 		{"search_tools('arguments')[0]['name']", `"fx.echo"`},
 		{"'def get_range' in await describe_tool('get_range')", "true"},
 		{"[dir(tools), 'echo' in dir(tools.fx)]", `[["fx","get_range"],true]`},
@@ -82,6 +92,11 @@ func TestPythonFailures(t *testing.T) {
 		{"tools.fx.echo()['n']", "exception", "missing await", 1},
 		{"def f(): f()\nf()", "stack", "RecursionError", 1},
 		{"raise SystemExit(7)", "exit", "exit code 7", 1},
+		{"raise SystemExit(True)", "exit", "exit code 1", 1},
+		{"await tools.fx.echo()\nx = next(iter([]))", "exception", "exception: StopIteration", 2},
+		{"try: 1 / 0\nexcept Exception: raise ValueError('bad')", "exception", "while handling ZeroDivisionError", 2},
+		{"import subprocess; subprocess.run('echo wh''y >&2; false', shell=True, check=True, capture_output=True)", "exception", "stderr: why", 1},
+		{"from tools import fx", "exception", "needs no import", 1},
 		{"'x' * (17 << 20)", "size", "16 MiB", 0},
 		{"await tools.fx.echo(s='x' * (17 << 20))", "size", "16 MiB", 0},
 		{"import os; os._exit(3)", "exit", "variables are gone", 0},
@@ -89,12 +104,40 @@ func TestPythonFailures(t *testing.T) {
 		{"import os; os.write(3, b'junk\\n')", "crash", "unreadable", 0},
 	} {
 		t.Run(c.code, func(t *testing.T) {
-			r := python(t, s, c.code).fails(c.kind).has(c.text).lacks("sluice_", "asyncio/", "decoder.py")
+			r := python(t, s, c.code).fails(c.kind).has(c.text).lacks("sluice_", "asyncio/", "decoder.py", "not JSON serializable")
 			if r.Failure.Line != c.line {
 				t.Errorf("line %d, want %d", r.Failure.Line, c.line)
 			}
 		})
 	}
+}
+
+func TestPythonSaysWhatWasLeftUndone(t *testing.T) {
+	t.Parallel()
+	j := newJail(t, sandbox.Config{})
+	const plt = "class plt: show = savefig = id\n"
+	for _, c := range []struct{ undone, done, says string }{
+		{"async def main(): pass", "async def main(): pass\nawait main()", "main() was defined but not called"},
+		{"class plt: show = id\nplt.show(1)", plt + "plt.savefig(1); plt.show(1)", "plt.savefig("},
+		{"tools.fx.echo(); 1", "await tools.fx.echo()", "line 1: RuntimeWarning: coroutine 'tools.fx.echo' was never awaited\n"},
+		{"t = asyncio.create_task(asyncio.sleep(99))\nawait tools.fx.echo()", "t = asyncio.create_task(tools.fx.echo())\nawait asyncio.sleep(0)", "1 unfinished task"},
+		{
+			"await asyncio.wait([asyncio.create_task(tools.fx.fail())]); 1", "await asyncio.gather(tools.fx.fail(), return_exceptions=True); 1",
+			"Task exception was never retrieved: ToolError: fx.fail: no such row",
+		},
+		{"import threading; threading.Timer(99, id).start()", "import threading; threading.Timer(99, id).cancel()", "did not join"},
+		{"import subprocess; p = subprocess.Popen(['sleep', '99'])", "import subprocess; subprocess.run('true')", "background processes"},
+	} {
+		t.Run(c.says, func(t *testing.T) {
+			python(t, j, c.undone).has(c.says).lacks("sluice_", "tracemalloc", "exception:")
+			python(t, j, c.done).lacks(c.says, "exception:")
+		})
+	}
+}
+
+func TestCellsFilesDoNotHideTheStandardLibrary(t *testing.T) {
+	t.Parallel()
+	python(t, newJail(t, sandbox.Config{}), "open('traceback.py', 'w').close()\n1 / 0").fails("exception").has("ZeroDivisionError")
 }
 
 func TestPandasValues(t *testing.T) {
@@ -106,6 +149,10 @@ func TestPandasValues(t *testing.T) {
 	python(t, s, "df = pd.DataFrame({'k': ['a', 'a'], 'n': [1, 2]})\n[df, df.groupby('k').sum(), df.n.sum(), df.n.values]").
 		value(`[[{"k":"a","n":1},{"k":"a","n":2}],[{"k":"a","n":3}],3,[1,2]]`)
 	python(t, s, "df.set_index('k').n").value(`[["a",1],["a",2]]`)
+	python(t, s, "years = pd.DataFrame({'n': [5]}, index=[2024])\n[years, await tools.fx.echo(rows=years), years.dtypes, pd.NaT]").
+		value(`[[{"index":2024,"n":5}],{"rows":[{"n":5}]},{"n":"int64"},"NaT"]`)
+	python(t, s, "await tools.fx.echo(when=pd.NaT)").fails("exception").has("NaT cannot be passed")
+	python(t, s, "df['missing']").fails("exception").has("KeyError").lacks("caused by")
 	python(t, s, "await tools.fx.echo(n=df.n.max())").value(`{"n":2}`)
 }
 

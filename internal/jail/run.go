@@ -46,7 +46,7 @@ func (r *run) execute() (Outcome, error) {
 	watching, stopWatching := context.WithCancel(context.Background()) // also while an interrupt is heeded
 	var helpers sync.WaitGroup
 	helpers.Go(func() { r.watch(watching) })
-	if r.workspace != "" && r.maxDisk != limits.Unlimited {
+	if r.workspace != "" {
 		helpers.Go(func() { r.watchWorkspace(ctx) })
 	}
 	helpers.Go(func() {
@@ -61,15 +61,21 @@ func (r *run) execute() (Outcome, error) {
 	}
 	cause := context.Cause(ctx)
 	stop()
-	if !r.keep {
-		r.letExit()
-	} else if !r.freeze() {
-		r.kill()
+	switch {
+	case r.keep:
+		if !r.freeze() {
+			r.kill()
+		}
+	case !r.letExit():
+		out.Notes = append(out.Notes, "threads that the cell did not join were still running, and were stopped")
 	}
 	stopWatching()
 	helpers.Wait()
 	r.flush()
 	r.output.redirect(nil)
+	if cause == nil && r.workspaceIsOver(r.gate.Context()) { // a short cell ends before the first measurement
+		cause = cell.TooLarge("the workspace", r.maxDisk)
+	}
 	return r.conclude(out, cause)
 }
 
@@ -88,13 +94,16 @@ func (r *run) conclude(out Outcome, cause error) (Outcome, error) {
 }
 
 // letExit gives a Python that has answered the time to close its files, as at the end of any script.
-func (r *run) letExit() {
+// It returns false if that time ran out.
+func (r *run) letExit() bool {
+	defer r.kill()
 	select {
 	case <-r.done():
 	case <-r.gate.Context().Done():
 	case <-time.After(cell.Grace):
+		return false
 	}
-	r.kill()
+	return true
 }
 
 func (r *run) awaitExit(ctx context.Context) cell.Outcome {
@@ -144,7 +153,7 @@ func (r *run) converse(ctx context.Context) cell.Outcome {
 			case got.err != nil || got.frame.Op == "":
 				return r.awaitExit(ctx)
 			case got.frame.Op == opDone:
-				return suggestTools(r.gate, r.code, got.frame.outcome())
+				return noteOmissions(r.code, suggestTools(r.gate, r.code, got.frame.outcome()))
 			default:
 				serve(r.gate, Python, got.frame, func(res response) { send(res.forKernel()) })
 			}

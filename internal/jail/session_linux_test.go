@@ -76,6 +76,8 @@ func TestAttachments(t *testing.T) {
 	files := []tools.Artifact{{Name: "a b.csv", Data: []byte("1;2\n")}, {Name: "deep/c", Data: []byte("3\n")}}
 	runCell(t, j, Cell{Lang: "bash", Attachments: files, Code: `cd attachments; chmod u+w *.csv; echo x >>'a b.csv'; touch new; cat *.csv deep/c; ls`}).
 		has("Read-only", "1;2\n3\na b.csv\ndeep\n").returns("")
+	runCell(t, j, Cell{Lang: Python, Attachments: files, Code: "open('a b.csv')"}).fails("exception").has("did you mean attachments/a b.csv?")
+	runCell(t, j, Cell{Lang: Python, Attachments: files, Code: "open('other.csv')"}).fails("exception").lacks("did you mean")
 	for _, bad := range [][]tools.Artifact{{{Name: "../x"}}, {{Name: "/x"}}, {{Name: ""}}, {{Name: "a"}, {Name: "a"}}} {
 		if _, err := try(t.Context(), t, j, Cell{Lang: "bash", Attachments: bad}, bridge.Policy{}); err == nil || !strings.Contains(err.Error(), "attachment") {
 			t.Errorf("%v: %v", bad, err)
@@ -93,11 +95,22 @@ func TestArtifacts(t *testing.T) {
 	if string(r.artifacts[1].Data) != "a,b\n" || r.ExternalEffects {
 		t.Errorf("got %q, external effects %t", r.artifacts[1].Data, r.ExternalEffects)
 	}
+	bash(t, j, "mkdir -p r/.git; echo x | tee r/.git/HEAD r/run.sh a.bin").returns("a.bin:text/plain r/run.sh:text/plain").has("r/.git/ (")
 	if r := bash(t, j, "touch f{10..59}").has("f42 (over 32 files)", "and 8 more"); len(r.artifacts) != 32 {
 		t.Errorf("%d artifacts", len(r.artifacts))
 	}
 	if r := python(t, j, "def f(): pass\nheld = [open('unclosed.txt', 'w')]; held[0].write('kept')").returns("unclosed.txt:text/plain"); string(r.artifacts[0].Data) != "kept" {
 		t.Errorf("got %q", r.artifacts[0].Data)
+	}
+}
+
+func TestFilesLeftOpenAreWrittenOut(t *testing.T) {
+	t.Parallel()
+	s := newSession(t, sandbox.Config{})
+	for _, step := range [][2]string{{"import csv; w = csv.writer(open('a.csv', 'w')); w.writerow([1])", "1\r\n"}, {"w.writerow([2])", "1\r\n2\r\n"}} {
+		if r := python(t, s, step[0]); len(r.artifacts) != 1 || string(r.artifacts[0].Data) != step[1] {
+			t.Errorf("%s: got %q", step[0], r.artifacts)
+		}
 	}
 }
 

@@ -61,12 +61,15 @@ func (r *run) watch(ctx context.Context) {
 	})
 }
 
-// watchWorkspace stops a cell that grows the workspace past the limit. One
-// that finds it there already may run, so that it can delete files.
+// workspaceIsOver reports whether the cell has grown the workspace past the
+// limit. One that finds it there already may run, so that it can delete files.
+func (r *run) workspaceIsOver(ctx context.Context) bool {
+	return r.workspace != "" && r.maxDisk != limits.Unlimited && folderSize(ctx, r.workspace) > max(r.maxDisk, r.workspaceSize)
+}
+
 func (r *run) watchWorkspace(ctx context.Context) {
-	allowed := max(r.maxDisk, r.workspaceSize)
 	every(ctx, slowInterval, func() bool {
-		over := folderSize(ctx, r.workspace) > allowed
+		over := r.workspaceIsOver(ctx)
 		if over {
 			r.gate.Stop(cell.TooLarge("the workspace", r.maxDisk))
 		}

@@ -29,4 +29,13 @@ exec 5>&2 2>/dev/null
 	[[ $network == kernel ]] || exec 3>&- 4>&-
 	exec "$@"
 ) 2>&5 5>&-
-exit
+code=$?
+
+# All ends with this shell, and a process such as tee may still hold output.
+for _ in {1..50}; do
+	left=(/proc/[0-9]*)
+	((${#left[@]} == 1)) && exit "$code"
+	read -r -t 0.01 -u 4 # a pause that needs no process: the host never writes there
+done
+echo "Killed at the cell's end: background processes that were still running (missing wait?)" >&5
+exit "$code"

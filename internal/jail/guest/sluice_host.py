@@ -19,6 +19,8 @@ DESCRIPTOR = 3
 class ToolError(Exception):
     """A call failed or was refused."""
 
+    __module__ = "builtins"  # where a cell finds it
+
     def __init__(self, message: str, tool: str = "", status: int | None = None) -> None:
         super().__init__(message)
         self.tool = tool
@@ -28,6 +30,7 @@ class ToolError(Exception):
 def encode(value: object, strict: bool = True) -> bytes:
     """Returns JSON. What has no JSON form is an error if strict, and otherwise described."""
     try:
+        json.dumps(value, sort_keys=True)  # fails for keys of mixed types, which could become the same text
         text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
     except (TypeError, ValueError):
         import sluice_values
@@ -146,7 +149,11 @@ class Host:
             positional, named = (), {**given, **named}
         reply, deliver = sluice_loop.expect()
         self.send({"op": "call", "name": name, "args": named, "positional": positional}, deliver)
-        return unwrap(await reply)
+        try:
+            return unwrap(await reply)
+        except ToolError as error:
+            error.__traceback__ = None  # from Python 3.11, a traceback that the cell prints then ends at its own line
+            raise
 
 
 class Tools:

@@ -7,14 +7,15 @@ it is first used. Nothing here is a security boundary: a cell can change it all.
 from __future__ import annotations
 
 import _ast
+import _io
 import atexit
 import builtins
 import gc
-import io
 import json
 import os
 import signal
 import sys
+import warnings
 
 import sluice_listen
 from sluice_host import Host, ToolError, Tools, encode
@@ -26,12 +27,15 @@ if TYPE_CHECKING:
 
 MAX_VALUE_BYTES = 16 << 20
 COROUTINE = 0x80  # inspect.CO_COROUTINE
+SOURCE_READERS = ("traceback", "inspect", "logging", "unittest")
 
 
 def compile_cell(source: str, filename: str) -> list[CodeType]:
     """Returns the cell's statements, then its final expression if it has one."""
     flags = _ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
     tree: Any = compile(source, filename, "exec", flags | _ast.PyCF_ONLY_AST, dont_inherit=True)
+    if tree.body and is_main_guard(tree.body[-1]):
+        tree.body += tree.body.pop().body
     final = []
     if tree.body and isinstance(tree.body[-1], (_ast.Expr, _ast.Return)):
         value = tree.body.pop().value
@@ -40,14 +44,36 @@ def compile_cell(source: str, filename: str) -> list[CodeType]:
     return [compile(tree, filename, "exec", flags, dont_inherit=True), *final]
 
 
-def invoke(code: CodeType, names: dict[str, Any]) -> Any:
-    """Runs code at top level. Only code that awaits runs inside the event loop."""
-    value = eval(code, names)
-    if code.co_flags & COROUTINE:
-        import sluice_loop
+def is_main_guard(statement: Any) -> bool:
+    """Recognizes `if __name__ == "__main__":`, whose last expression is the cell's."""
+    if not isinstance(statement, _ast.If) or not isinstance(test := statement.test, _ast.Compare):
+        return False
+    sides = [getattr(test.left, "id", None), *(getattr(side, "value", None) for side in test.comparators)]
+    return sides == ["__name__", "__main__"] and isinstance(test.ops[0], _ast.Eq)
 
-        return sluice_loop.run(value)
-    return value
+
+def invoke(parts: list[CodeType], names: dict[str, Any]) -> Any:
+    """Returns the last part's value. A cell runs inside the event loop only if it awaits, and then all of it does."""
+    if not any(code.co_flags & COROUTINE for code in parts):
+        return [eval(code, names) for code in parts][-1]
+    import sluice_loop
+
+    async def cell() -> Any:
+        return [await eval(code, names) if code.co_flags & COROUTINE else eval(code, names) for code in parts][-1]
+
+    return sluice_loop.run(cell())
+
+
+def format_warning(message: object, category: type[Warning], filename: str, lineno: int, line: object = None) -> str:
+    """Leaves out places that are not the cell's."""
+    place = f"line {lineno}: " if filename.startswith("<cell ") else ""
+    return f"{place}{category.__name__}: {message}\n"
+
+
+def open_for_writing() -> set[int]:
+    """Returns the descriptors of regular files. The mode of a link in /proc is its descriptor's."""
+    links = {int(name): "/proc/self/fd/" + name for name in os.listdir("/proc/self/fd")}
+    return {number for number, link in links.items() if os.path.isfile(link) and os.lstat(link).st_mode & 0o200}
 
 
 class Kernel:
@@ -127,6 +153,11 @@ class Kernel:
 
             self.names.setdefault("asyncio", asyncio)
             sluice_loop.install()
+        if "linecache" in sys.modules or any(module in source for module in SOURCE_READERS):
+            import linecache
+
+            for name in self.sources.keys() - linecache.cache.keys():
+                linecache.cache[name] = (0, None, [line + "\n" for line in self.sources[name].split("\n")], name)
         if sys.version_info >= (3, 14) and ("multiprocessing" in source or "ProcessPool" in source):
             import multiprocessing
 
@@ -140,10 +171,7 @@ class Kernel:
             if len(self.sources) == 1:
                 gc.freeze()  # what exists so far lives to the end, so the collector need never visit it
                 gc.enable()
-        parts = compile_cell(source, filename)
-        value: Any = None
-        for code in parts:
-            value = invoke(code, self.names)
+        value = invoke(compile_cell(source, filename), self.names)
         if hasattr(type(value), "__await__") and not isinstance(value, (str, list)):
             import sluice_loop
 
@@ -160,17 +188,25 @@ class Kernel:
 
     def flush(self) -> None:
         """Files are collected while Python lives on, so those left open must be written out."""
-        for value in [sys.stdout, sys.stderr, *self.names.values()]:
-            if issubclass(type(value), io.IOBase):
-                try:
-                    value.flush()
-                except (OSError, ValueError):  # closed, or the disk is full
-                    continue
+        try:
+            descriptors = open_for_writing()
+        except OSError:  # the cell has used up its descriptors
+            descriptors = set(range(1024))
+        # Any object may hold a file, as a csv.writer does. The search is slow, and seldom needed.
+        files = [item for item in gc.get_objects() if issubclass(type(item), _io._IOBase)] if descriptors else []
+        for file in [sys.stdout, sys.stderr, *files]:
+            try:
+                if file is sys.stdout or file is sys.stderr or file.fileno() in descriptors:
+                    file.flush()
+            except Exception:  # closed, not a real file, or the disk is full
+                continue
 
 
 if __name__ == "__main__":
     gc.disable()  # until the first cell
     sluice_listen.hand_over()
     sys.argv = ["cell"]
-    sys.path.insert(1, "")
+    # After the standard library, so that a file named like one of its modules cannot break the kernel.
+    sys.path.insert(next((i for i, path in enumerate(sys.path) if path.endswith("-packages")), len(sys.path)), "")
+    warnings.formatwarning = format_warning
     Kernel().serve()

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import contextvars
+import sys
 import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine
@@ -25,6 +27,7 @@ def install() -> None:
         loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
     vars(asyncio)["run"] = nested_run
+    asyncio.BaseEventLoop.default_exception_handler = report_stray  # type: ignore[method-assign,assignment]
 
 
 def nested_run(main: Coroutine[Any, Any, Any], **options: Any) -> Any:
@@ -44,8 +47,30 @@ def nested_run(main: Coroutine[Any, Any, Any], **options: Any) -> Any:
 
 
 def run(awaitable: Awaitable[Any]) -> Any:
+    """Keeps what the awaitable sets in context variables, such as decimal's precision: a task has only a copy."""
+    context = contextvars.Context()
+
+    async def task() -> Any:
+        nonlocal context
+        try:
+            return await awaitable
+        finally:
+            context = contextvars.copy_context()
+
     install()
-    return loop.run_until_complete(awaitable)
+    try:
+        return loop.run_until_complete(task())
+    finally:
+        for variable, value in context.items():
+            variable.set(value)
+
+
+def report_stray(_: asyncio.AbstractEventLoop, event: dict[str, Any]) -> None:
+    """Stands in for asyncio's report of an error that nobody caught, which quotes the kernel's own lines."""
+    import sluice_report
+
+    error = event.get("exception")
+    print(event["message"] + (": " + sluice_report.headline(error) if error else ""), file=sys.stderr)
 
 
 def expect() -> tuple[asyncio.Future[Any], Callable[[Any], None]]:
@@ -70,6 +95,9 @@ def linger(busy: Callable[[], bool]) -> None:
     while asyncio.all_tasks(loop) and quiet < 2 and time.monotonic() < deadline:
         run(asyncio.sleep(0.002))
         quiet = 0 if busy() else quiet + 1
+    if left := len(asyncio.all_tasks(loop)):
+        tasks = f"{left} unfinished task{'s' * (left > 1)}"
+        print(f"Cancelled at the cell's end: {tasks} (missing await?)", file=sys.stderr)
 
 
 def cancel_all() -> None:

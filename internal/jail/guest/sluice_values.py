@@ -6,6 +6,7 @@ import dataclasses
 import datetime
 import decimal
 import enum
+import json
 import math
 import os
 import uuid
@@ -30,11 +31,13 @@ def plain(value: Any, strict: bool, parents: tuple[int, ...] = ()) -> Any:
         return mapping([(plain(k, strict, parents), plain(v, strict, parents)) for k, v in value.items()])
     if isinstance(value, (list, tuple, Set, ValuesView, deque, range)):
         return [plain(item, strict, parents) for item in value]
-    simpler = simplify(value)
+    if type(value).__name__ == "NaTType":
+        return describe("NaT", "NaT", strict)
+    simpler = simplify(value, strict)
     if simpler is not value:
         return plain(simpler, strict, parents)
     hint = " (missing await?)" if hasattr(type(value), "__await__") else ""
-    return describe(repr(value) + hint, f"a {type(value).__name__}{hint}", strict)
+    return describe(repr(value) + hint, f"a value of type {type(value).__name__}{hint}", strict)
 
 
 def describe(text: str, what: str, strict: bool) -> str:
@@ -45,11 +48,15 @@ def describe(text: str, what: str, strict: bool) -> str:
 
 def mapping(entries: list[tuple[Any, Any]]) -> Any:
     """An object where the keys allow it, and otherwise the entries."""
-    keys = {str(key) for key, _ in entries if not isinstance(key, (list, dict))}
-    return dict(entries) if len(keys) == len(entries) else entries
+    fields = {
+        key if isinstance(key, str) else json.dumps(key): value
+        for key, value in entries
+        if not isinstance(key, (list, dict))
+    }
+    return fields if len(fields) == len(entries) else entries
 
 
-def simplify(value: Any) -> Any:
+def simplify(value: Any, strict: bool) -> Any:
     """Returns value itself when it knows nothing simpler."""
     if isinstance(value, enum.Enum):
         return value.value
@@ -60,16 +67,16 @@ def simplify(value: Any) -> Any:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if type(value).__module__.partition(".")[0] in ("numpy", "pandas"):
-        return simplify_array(value)
+        return simplify_array(value, strict)
     return value
 
 
-def simplify_array(value: Any) -> Any:
+def simplify_array(value: Any, strict: bool) -> Any:
     kind = type(value).__name__
     if kind == "NAType":
         return None
     if kind == "DataFrame":
-        if any(value.index.names) or value.index.dtype.kind != "i":  # labels, not row numbers
+        if is_labelled(value.index, strict):
             value = value.reset_index(allow_duplicates=True)
         return [pairs(value.columns, row) for row in value.itertuples(index=False, name=None)]
     if kind == "Series":
@@ -78,9 +85,16 @@ def simplify_array(value: Any) -> Any:
         return value.astype(str).tolist()  # tolist alone gives bare nanoseconds
     if kind in ("longdouble", "float128"):
         return float(value)
-    if kind in ("Period", "Interval", "clongdouble", "complex256"):
+    if kind in ("Period", "Interval", "clongdouble", "complex256") or "dtype" in kind.lower():
         return str(value)
     return value.tolist() if hasattr(value, "tolist") else value
+
+
+def is_labelled(index: Any, strict: bool) -> bool:
+    """Other integers than 0, 1, 2... may be years, or what a filter left. A reader gets them, and a tool does not."""
+    if any(index.names) or index.dtype.kind != "i":
+        return True
+    return not strict and index.tolist() != list(range(len(index)))
 
 
 def pairs(labels: Any, values: Any) -> Any:

@@ -131,7 +131,7 @@ func TestACallWhoseAnswerIsLostIsNotRepeated(t *testing.T) {
 		handler.ServeHTTP(w, r)
 	})))
 	drop.Store(true)
-	if _, err := c.call(t.Context(), "web.echo", `{}`); err == nil || calls.Load() != 1 {
+	if _, err := c.call(t.Context(), "web.echo", `{}`); !strings.Contains(fmt.Sprint(err), "may have taken effect") || calls.Load() != 1 {
 		t.Errorf("%d calls arrived; error %v", calls.Load(), err)
 	}
 	c.expect("web.echo", `{}`, `{}`)

@@ -79,7 +79,7 @@ func TestFailures(t *testing.T) {
 		{"fx.garble", `{}`, "the server's answer is not valid JSON, or is nested too deeply"},
 		{"fx.verbatim", `{"result":{"isError":true,"structuredContent":{"code":7}}}`, `{"code":7}`},
 		{"fx.verbatim", `{"result":{"isError":true}}`, "the tool reported an error without a message"},
-		{"fx.verbatim", `{"result":[1]}`, "the server's result is not an object: [1]"},
+		{"fx.verbatim", `{"result":[1]}`, "the server's result is not an object: [1]; the call may have taken effect"},
 		{"fx.screenshot", `{}`, "the tool ran, but a file that it returned was not kept: too many"},
 	} {
 		if _, err := c.call(ctx, test.tool, test.args); fmt.Sprint(err) != test.want {

@@ -138,11 +138,14 @@ func (u *upstream) call(ctx context.Context, name string, args json.RawMessage) 
 		params.Arguments = args
 	}
 	result, err := l.request(ctx, func(ctx context.Context) (any, error) { return l.session.CallTool(ctx, params) })
-	if errors.Is(err, errTooLarge) {
-		return result, cell.TooLarge("an answer of server "+u.server.Name, maxMessageBytes)
-	}
-	if err != nil && !errors.Is(err, errSessionOver) && refusal(err) == nil && ctx.Err() == nil && l.broken() {
+	switch {
+	case err == nil, errors.Is(err, errSessionOver), refusal(err) != nil, ctx.Err() != nil:
+	case errors.Is(err, errTooLarge):
+		err = cell.TooLarge("an answer of server "+u.server.Name, maxMessageBytes)
+	case l.broken():
 		err = fmt.Errorf("server %s stopped before it answered (%w); the call may have taken effect, and the next one restarts the server", u.server.Name, err)
+	default: // over HTTP a request can be cut off while its session lives on
+		err = fmt.Errorf("%w; the call may have taken effect", err)
 	}
 	return result, err
 }

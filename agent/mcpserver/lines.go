@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -35,7 +36,7 @@ func (m *messageLines) Read(p []byte) (int, error) {
 			continue
 		}
 		if fault := faultOf(line); fault == nil {
-			m.pending = append(line, '\n')
+			m.pending = slices.Concat(line, []byte("\n"))
 		} else if err := m.refuse(line, fault); err != nil {
 			return 0, err
 		}
@@ -49,7 +50,7 @@ func (m *messageLines) Read(p []byte) (int, error) {
 func (m *messageLines) readLine() (line []byte, err error) {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var piece []byte
-		if piece, err = m.in.ReadSlice('\n'); len(line) <= 2*maxRequestBytes {
+		if piece, err = m.in.ReadSlice('\n'); len(line) <= maxRequestBytes {
 			line = append(line, piece...)
 		}
 	}

@@ -52,7 +52,7 @@ func (rt *Runtime) newCell(ctx context.Context, request Request) (*cellRun, erro
 	case !known:
 		return nil, fmt.Errorf("unknown language %q: use javascript, typescript, python, bash, ruby or r", request.Lang)
 	case lang != javascript && rt.jail == nil:
-		return nil, fmt.Errorf("%s runs only in the OS sandbox, which is off (Config.Sandbox)", lang)
+		return nil, fmt.Errorf("%s runs only in the OS sandbox, which is off (--sandbox, or Config.Sandbox in Go)", lang)
 	case lang == javascript && len(request.Attachments) > 0:
 		return nil, errors.New("JavaScript has no files: attachments need python, bash, ruby or r")
 	}

@@ -68,6 +68,7 @@ func TestOrdinaryCellsSurviveTheirNeighbours(t *testing.T) {
 		{`const a = []; a[0] = a; a.flat(Infinity)`, limits.Limits{}, runtime.KindStack},
 		{`JSON.parse("[".repeat(1e6))`, limits.Limits{}, runtime.KindStack},
 		{`const o = {get a() { return this.a }}; o.a`, limits.Limits{}, runtime.KindStack},
+		{`async function f() { await f() } await f()`, limits.Limits{}, runtime.KindStack},
 		{`function* g() { yield* g() } [...g()]`, limits.Limits{}, runtime.KindStack},
 		{strings.Repeat("(", 200000), limits.Limits{}, runtime.KindStack},
 		{`for (;;) tools.fx.echo()`, limits.Limits{}, runtime.KindToolCalls},

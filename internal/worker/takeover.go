@@ -18,7 +18,7 @@ const (
 	workerFlag      = "--sluice-worker"
 	exitOutOfMemory = 75
 	// maxStack ends runaway recursion through built-ins, which goja's depth limit reaches only after seconds.
-	maxStack = 4 << 20
+	maxStack = 2 << 20
 )
 
 // init takes the process over when the host has started it as a worker, so

@@ -199,11 +199,12 @@ func (r *repl) listTools(ctx context.Context, words string) error {
 }
 
 // ask puts an approval's question through the editor, where Ctrl-C is a key and not a signal.
-func (r *repl) ask(_ context.Context, prompt string) (string, error) {
+func (r *repl) ask(ctx context.Context, prompt string) (string, error) {
 	stop := r.stopCell
 	answer, err := r.editor.read(prompt)
 	if errors.Is(err, liner.ErrPromptAborted) {
 		stop()
+		<-ctx.Done() // or the script might get this refusal first, and go on
 	}
 	return answer, err
 }

@@ -1,9 +1,11 @@
 package runtime_test
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
+	"log/slog"
 	"strings"
 	"sync"
 	"testing"
@@ -90,6 +92,20 @@ func TestResumeKeepsTheBudgetAndObeysTodaysPolicy(t *testing.T) {
 	cfg.Policy.Deny = []string{"fx.send"}
 	wantKind(t, approveAll(t, session(t, open(t, cfg), "s")), runtime.KindTool)
 	f.want(t, "a")
+}
+
+func TestAskingTooSoonIsNotLoggedAsAFault(t *testing.T) {
+	var log bytes.Buffer
+	s := session(t, open(t, runtime.Config{Policy: bridge.Policy{Ask: []string{"fx.send"}}, Logger: slog.New(slog.NewTextHandler(&log, nil))}), "s")
+	_, early := s.Resume(t.Context(), runtime.ResumeRequest{})
+	eval(t, s, `await tools.fx.send({note: "a"})`)
+	_, late := s.Eval(t.Context(), "1")
+	if !errors.Is(early, runtime.ErrNotPaused) || !errors.Is(late, runtime.ErrPaused) {
+		t.Fatal(early, late)
+	}
+	if strings.Count(log.String(), "status=refused") != 2 || strings.Contains(log.String(), "level=ERROR") {
+		t.Error(log.String())
+	}
 }
 
 func TestApprovedCallKeepsItsID(t *testing.T) {

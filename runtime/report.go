@@ -3,6 +3,7 @@ package runtime
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -30,7 +31,7 @@ func (rt *Runtime) traced(ctx context.Context, request Request, session string, 
 	ctx, end := rt.telemetry.StartCell(ctx, cmp.Or(lang, "unknown"), session, request.Code)
 	result, err := run(ctx)
 	if err != nil {
-		end(telemetry.CellEnd{Err: err})
+		end(telemetry.CellEnd{Err: err, Refused: errors.Is(err, ErrPaused) || errors.Is(err, ErrNotPaused)})
 		return nil, err
 	}
 	ended := telemetry.CellEnd{

@@ -66,6 +66,7 @@ type CellEnd struct {
 	ToolBytes, ModelBytes int64
 	Value                 json.RawMessage
 	Err                   error // the host's own failure, in place of a Status
+	Refused               bool  // Err only says that the session's state does not allow the request
 }
 
 // StartCell opens a cell's span. Call the returned function once, at its end.
@@ -80,6 +81,8 @@ func (r *Recorder) StartCell(ctx context.Context, lang, session, code string) (c
 			end.Status = "cancelled"
 		case errors.Is(end.Err, pool.ErrBusy): // load is shed by design, and an alert should tell that from a fault
 			end.Status, level = "busy", slog.LevelWarn
+		case end.Refused:
+			end.Status = "refused"
 		case end.Err != nil:
 			end.Status, level = "host_error", slog.LevelError
 		}

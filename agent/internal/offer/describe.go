@@ -96,7 +96,7 @@ func describeSandbox(info *sandbox.Info, list []sandbox.Language, state State, h
 		when(len(info.WritePaths) > 0, "Writable: "+strings.Join(info.WritePaths, ", ")+"."),
 		when(hasPython && state != Fresh, "Python keeps its own variables."),
 		when(hasPython && hasTools, "In python: await tools.NAME(arg=1)."),
-		when(len(byCommand) > 0 && hasTools, "In "+strings.Join(byCommand, ", ")+": the command `tool NAME JSON`."),
+		when(len(byCommand) > 0, "In "+strings.Join(byCommand, ", ")+": print the result"+when(hasTools, "; the command `tool NAME JSON` calls a tool")+"."),
 	)
 }
 

@@ -40,6 +40,7 @@ type Jail struct {
 
 	interpreters map[string]*once[interpreter]
 	packages     once[string]
+	bytecode     bytecode
 	info         once[sandbox.Info]
 }
 

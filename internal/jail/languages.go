@@ -41,7 +41,7 @@ type language struct {
 }
 
 var languages = []language{
-	{name: Python, program: "python3", debian: "python3", script: "sluice_kernel.py", survey: string(guestFile("survey.py"))},
+	{name: Python, program: "python3", debian: "python3", script: "sluice_start.py", survey: string(guestFile("survey.py"))},
 	{name: "bash", program: "bash", debian: "bash", script: "cell.sh",
 		survey: `echo "${BASH_VERSION%%(*}" $(for p in jq curl git sqlite3; do type -P $p >/dev/null && echo $p; done)`},
 	{name: "ruby", program: "ruby", debian: "ruby", script: "cell.rb",
@@ -215,7 +215,7 @@ func (t toolchain) spec() spec {
 	support := []string{"boot.sh", "sluice_listen.py", "prelude.rb"}
 	if t.name == Python {
 		s.network = viaKernel
-		support = append(support, t.script, "sluice_host.py", "sluice_loop.py", "sluice_report.py", "sluice_values.py")
+		support = append(append(support, t.script), kernelModules...)
 	} else {
 		s.mounts = append(s.mounts, t.own.mounts...)
 	}

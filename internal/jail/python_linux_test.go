@@ -200,3 +200,14 @@ func TestGateIsShared(t *testing.T) {
 		}
 	}
 }
+
+func TestLaterRunsUseTheCompiledKernel(t *testing.T) {
+	t.Parallel()
+	j := newJail(t, sandbox.Config{})
+	const code = `import sys, os, marshal
+kernel = sys.modules["sluice_kernel"]
+os.path.exists(kernel.__cached__) and kernel.__loader__.get_code("sluice_kernel") == marshal.loads(open(kernel.__cached__, "rb").read()[16:])`
+	python(t, j, code).value("false")
+	python(t, j, code).value("true")
+	python(t, j, "x = 1\nawait asyncio.sleep(0)\n1 / 0").fails("exception").has("ZeroDivisionError")
+}

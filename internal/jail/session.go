@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -147,6 +148,9 @@ func (s *Session) begin(g *gate.Gate, c Cell) (r *run, notes []string, err error
 			r.thaw()
 			return r, nil, nil
 		}
+	}
+	if c.Lang == Python {
+		maps.Copy(program.files, j.bytecode.get(ctx, t.own.path))
 	}
 	r.instance, err = j.start(ctx, program, c.Output)
 	return r, notes, err

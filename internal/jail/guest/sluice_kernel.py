@@ -202,7 +202,7 @@ class Kernel:
                 continue
 
 
-if __name__ == "__main__":
+def main() -> None:
     gc.disable()  # until the first cell
     sluice_listen.hand_over()
     sys.argv = ["cell"]

@@ -355,10 +355,11 @@ func BenchmarkRestore(b *testing.B) {
 			s := session(b, open(b, runtime.Config{}), "s")
 			eval(b, s, c.first)
 			takeTurns(b, s, c.turns, 50)
+			eval(b, s, "totals.splice(0, turn - 10); 0") // the same amount of data after any number of turns
 			data, _ := snapshotOf(b, s)
 			for b.Loop() {
 				check(b, s.Restore(b.Context(), data))
-				wantValue(b, eval(b, s, "totals.length"), fmt.Sprint(c.turns))
+				wantValue(b, eval(b, s, "turn"), fmt.Sprint(c.turns))
 			}
 			b.ReportMetric(float64(len(data)), "snapshot-bytes")
 		})

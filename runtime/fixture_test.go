@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluice/sluice/limits"
 	"github.com/sluice/sluice/runtime"
 	"github.com/sluice/sluice/tools"
 )
@@ -99,6 +100,8 @@ func open(t testing.TB, cfg runtime.Config) *runtime.Runtime {
 	if cfg.Tools == nil && cfg.CatalogFor == nil {
 		cfg.Tools = new(fixture).tools()
 	}
+	// Only a test that sets a time limit may depend on the machine's speed.
+	cfg.Limits = cfg.Limits.Or(limits.Limits{Timeout: 5 * time.Minute, ComputeTimeout: 5 * time.Minute})
 	rt, err := runtime.New(cfg)
 	if err != nil {
 		t.Fatal(err)

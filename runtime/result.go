@@ -1,12 +1,12 @@
 package runtime
 
 import (
-	"bytes"
 	"encoding/json"
 	"time"
 
 	"github.com/sluice/sluice/bridge"
 	"github.com/sluice/sluice/internal/cell"
+	"github.com/sluice/sluice/internal/jsontext"
 	"github.com/sluice/sluice/limits"
 	"github.com/sluice/sluice/tools"
 )
@@ -55,11 +55,7 @@ type (
 
 // MarshalJSON writes the fields and, as "text", what Text returns. Artifacts lose their data.
 func (r Result) MarshalJSON() ([]byte, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(resultJSON{(*resultFields)(&r), r.text})
-	return bytes.TrimSpace(out.Bytes()), err
+	return jsontext.Marshal(resultJSON{(*resultFields)(&r), r.text})
 }
 
 // UnmarshalJSON reads what MarshalJSON wrote.

@@ -5,12 +5,12 @@
 package declare
 
 import (
-	"encoding/json"
 	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
 
+	"github.com/sluice/sluice/internal/jsontext"
 	"github.com/sluice/sluice/internal/names"
 )
 
@@ -152,9 +152,6 @@ func oneLine(text string) string {
 
 // quote returns a string literal that TypeScript and Python read alike.
 func quote(text string) string {
-	var literal strings.Builder
-	encoder := json.NewEncoder(&literal)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return strings.ReplaceAll(strings.TrimSpace(literal.String()), "\u0085", `\u0085`)
+	literal, _ := jsontext.Marshal(text) // a string always encodes
+	return strings.ReplaceAll(string(literal), "\u0085", `\u0085`)
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+
+	"github.com/sluice/sluice/internal/jsontext"
 )
 
 // Encode returns the JSON of what pointer points to, with nil slices and maps
@@ -26,13 +28,11 @@ func Encode(pointer any) (json.RawMessage, error) {
 }
 
 func marshal(value any) (json.RawMessage, error) {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
+	text, err := jsontext.Marshal(value)
+	if err != nil {
 		return nil, fmt.Errorf("the result has no JSON form: %w", err)
 	}
-	return bytes.TrimSuffix(text.Bytes(), []byte("\n")), nil
+	return text, nil
 }
 
 // filled returns a copy of v without nil slices and maps, sharing what needs no change.

@@ -2,9 +2,20 @@
 package jsontext
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"unicode/utf8"
 )
+
+// Marshal is json.Marshal without the escapes for HTML, which only cost a model tokens.
+func Marshal(value any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
+}
 
 // AppendString appends s as a JSON string, escaping only what JSON requires.
 // Invalid UTF-8 becomes U+FFFD.

@@ -2,7 +2,6 @@ package validate
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,6 +16,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/sluice/sluice/internal/jsontext"
 	"github.com/sluice/sluice/internal/names"
 )
 
@@ -281,9 +281,6 @@ func quoteAll(values []any) []string {
 }
 
 func quote(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it came from JSON
-	return names.Clip(strings.TrimSpace(text.String()), maxQuoted)
+	text, _ := jsontext.Marshal(value) // it came from JSON
+	return names.Clip(string(text), maxQuoted)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/sluice/sluice/internal/jsontext"
 	"github.com/sluice/sluice/tools"
 )
 
@@ -89,17 +90,13 @@ func split(content gjson.Result) (texts []string, blobs []blob) {
 }
 
 func fromText(texts []string) (json.RawMessage, error) {
-	var out bytes.Buffer
 	if text := strings.TrimLeft(texts[0], " \t\r\n\uFEFF"); len(texts) == 1 && text != "" && (text[0] == '{' || text[0] == '[') {
+		var out bytes.Buffer
 		if json.Compact(&out, []byte(text)) == nil {
 			return out.Bytes(), nil
 		}
-		out.Reset()
 	}
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(strings.Join(texts, "\n"))
-	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
+	return jsontext.Marshal(strings.Join(texts, "\n"))
 }
 
 func attach(ctx context.Context, tool string, blobs []blob) ([]descriptor, error) {

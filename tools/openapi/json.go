@@ -1,12 +1,13 @@
 package openapi
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
 
 	yaml "github.com/pb33f/go-yaml"
+
+	"github.com/sluice/sluice/internal/jsontext"
 )
 
 // object builds a JSON object whose keys stay in order.
@@ -49,11 +50,8 @@ func quote(text string) string {
 	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
 		return `"` + text + `"`
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // a string always encodes
-	return strings.TrimSuffix(out.String(), "\n")
+	literal, _ := jsontext.Marshal(text) // a string always encodes
+	return string(literal)
 }
 
 func quoteAll(texts []string) string {

@@ -136,9 +136,8 @@ func (c *cellRun) runScript(ctx context.Context, realm *script.Realm) error {
 	if ready, err := c.wake(ctx, realm); !ready {
 		return err
 	}
-	inSession, policy := c.session != "", c.gateCfg.Policy
-	mayAsk := len(policy.Ask) > 0 || policy.AskUnlessReadOnly || policy.Decide != nil
-	c.gateCfg.CanPause = inSession || c.rt.cfg.Store != nil && mayAsk
+	inSession := c.session != ""
+	c.gateCfg.CanPause = inSession || c.rt.cfg.Store != nil && gate.MayAsk(c.gateCfg.Policy)
 	return c.through(ctx, func(job script.Job) (err error) {
 		c.end, err = realm.Run(job, journal.Cell{Source: c.request.Code, Session: inSession, Clock: c.rt.cfg.Clock}, c.gateCfg.CanPause)
 		return err

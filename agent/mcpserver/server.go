@@ -17,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/sluice/sluice/agent/internal/offer"
+	"github.com/sluice/sluice/internal/gate"
 	"github.com/sluice/sluice/runtime"
 	"github.com/sluice/sluice/snapshot"
 )
@@ -77,7 +78,7 @@ func New(cfg runtime.Config, opts Options) (*Server, error) {
 		opts:      opts,
 		store:     cfg.Store,
 		logger:    cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),
-		mayAsk:    cfg.PolicyFor != nil || cfg.Policy.Decide != nil || cfg.Policy.AskUnlessReadOnly || len(cfg.Policy.Ask) > 0,
+		mayAsk:    cfg.PolicyFor != nil || gate.MayAsk(cfg.Policy),
 		heartbeat: 2 * time.Second,
 		patience:  10 * time.Minute,
 		draining:  newSignal(),

@@ -24,6 +24,11 @@ func Permits(policy bridge.Policy, tool tools.Tool, catalog *tools.Catalog) bool
 	return (len(policy.Allow) == 0 || pattern.Grants(policy.Allow, tool, catalog)) && !pattern.Restricts(policy.Deny, tool, catalog)
 }
 
+// MayAsk reports whether the policy can require approval for some call.
+func MayAsk(policy bridge.Policy) bool {
+	return len(policy.Ask) > 0 || policy.AskUnlessReadOnly || policy.Decide != nil
+}
+
 func (g *Gate) sees(tool tools.Tool) bool {
 	reachable := tool.Access == tools.Both || (tool.Access == tools.Direct) == g.cfg.Direct
 	return reachable && Permits(g.cfg.Policy, tool, g.cfg.Catalog)

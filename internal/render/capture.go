@@ -38,10 +38,8 @@ func write[T string | []byte](c *Capture, p T) int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	total := len(p)
-	if c.gap == 0 {
-		n := min(len(p), c.headSize-len(c.head))
-		c.head, p = append(c.head, p[:n]...), p[n:]
-	}
+	n := min(len(p), c.headSize-len(c.head))
+	c.head, p = append(c.head, p[:n]...), p[n:]
 	if extra := len(p) - c.tailSize; extra > 0 {
 		c.dropTail(len(c.tail))
 		c.gap, p = c.gap+int64(extra), p[extra:]
@@ -56,17 +54,6 @@ func write[T string | []byte](c *Capture, p T) int {
 func (c *Capture) dropTail(n int) {
 	c.gap += int64(n)
 	c.tail = append(c.tail[:0], c.tail[n:]...)
-}
-
-// Skip records that n bytes were dropped upstream at this point.
-func (c *Capture) Skip(n int64) {
-	if n <= 0 {
-		return
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.dropTail(len(c.tail))
-	c.gap += min(n, 1<<50) // n comes from a worker: it must not overflow the count
 }
 
 // Truncated reports whether any output was dropped.

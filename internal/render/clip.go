@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/sluice/sluice/internal/names"
 )
 
 const ellipsis = "…"
@@ -30,13 +32,10 @@ func clip(s string, n int) string {
 
 // abbreviate shortens s to at most n bytes, keeping its start.
 func abbreviate(s string, n int) string {
-	switch {
-	case len(s) <= n:
-		return s
-	case n < len(ellipsis):
+	if n < len(ellipsis) && n < len(s) {
 		return ".."[:max(n, 0)]
 	}
-	return prefix(s, n-len(ellipsis)) + ellipsis
+	return names.Clip(s, n)
 }
 
 // prefix returns the whole characters in the first n bytes of s.

@@ -253,15 +253,6 @@ func TestCaptureSplitsNoCharacter(t *testing.T) {
 	}
 }
 
-func TestCaptureSkip(t *testing.T) {
-	c := captured(100, "start")
-	c.Skip(70)
-	fmt.Fprint(c, "end")
-	if text, truncated := Text(Report{Output: c}, 100); text != "start…[70 bytes cut]…end" || !truncated {
-		t.Errorf("got %q, truncated %v", text, truncated)
-	}
-}
-
 func TestCaptureConcurrently(t *testing.T) {
 	c := NewCapture(4)
 	var writers sync.WaitGroup
